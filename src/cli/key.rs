@@ -1,0 +1,10 @@
+//! The `key` command.
+
+use super::Exit;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args, _settings: crate::config::Settings) -> anyhow::Result<Exit> {
+    anyhow::bail!("`key` is not built yet")
+}

@@ -1,0 +1,1 @@
+//! Flags that say which requests count as the same.

@@ -1,0 +1,100 @@
+//! The command line: one file per command, each of which takes arguments, calls the library and
+//! writes a report.
+
+mod explain;
+mod histogram;
+mod init;
+mod key;
+mod lint;
+mod match_args;
+mod progress;
+mod read_args;
+mod redis_args;
+mod scan;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::config::Settings;
+use crate::output::escape;
+
+/// Audit and tune caches: what should the TTLs be, and is the Redis that you run sound?
+#[derive(Parser)]
+#[command(name = "ttlscope", version, max_term_width = 100, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Settings file [default: the nearest ttlscope.toml, looking upward]
+    #[arg(long, global = true, value_name = "FILE", help_heading = "Settings")]
+    config: Option<PathBuf>,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  ttlscope repeats logs/                  How much traffic repeats, and what stops it from hitting
+  ttlscope recommend logs/                The TTL for each category, and what it saves
+  ttlscope lint redis://cache:6379        Fail CI on keys that never expire or can never be hit
+  ttlscope histogram --by-pattern         TTLs in the local Redis
+
+Exit codes:
+  0 done    1 lint has findings    2 bad usage, settings or input    3 Redis not fully scanned";
+
+#[derive(Subcommand)]
+enum Command {
+    Key(key::Args),
+    Scan(scan::Args),
+    Histogram(histogram::Args),
+    Lint(lint::Args),
+    Init(init::Args),
+    Explain(explain::Args),
+}
+
+/// How a command ended. Scripts depend on the numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Done = 0,
+    Findings = 1,
+    BadInput = 2,
+    Incomplete = 3,
+}
+
+/// Runs the command named by the process's arguments.
+pub fn run() -> ExitCode {
+    let exit = dispatch(Cli::parse()).unwrap_or_else(|error| {
+        tell("error", &format!("{error:#}"));
+        if error.is::<crate::keyspace::ScanError>() {
+            Exit::Incomplete
+        } else {
+            Exit::BadInput
+        }
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn dispatch(cli: Cli) -> anyhow::Result<Exit> {
+    let settings = || Settings::load(cli.config.as_deref());
+    match cli.command {
+        Command::Key(args) => key::run(args, settings()?),
+        Command::Scan(args) => scan::run(args, settings()?),
+        Command::Histogram(args) => histogram::run(args, settings()?),
+        Command::Lint(args) => lint::run(args, settings()?),
+        Command::Init(args) => init::run(args, settings()?),
+        Command::Explain(args) => explain::run(args),
+    }
+}
+
+/// Prints a warning on stderr.
+fn warn(message: &str) {
+    tell("warning", message);
+}
+
+fn tell(label: &str, message: &str) {
+    let lines: Vec<_> = message.trim_end().lines().map(escape::controls).collect();
+    let text = escape::ci_commands(&format!("{label}: {}\n", lines.join("\n")));
+    // With stderr closed there is nobody left to tell.
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}

@@ -1,0 +1,1 @@
+//! Flags that say which logs to read, and how.

@@ -1,0 +1,1 @@
+//! Flags that say which Redis to scan, and how.

@@ -1,0 +1,8 @@
+//! The `[[patterns]]` tables.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct PatternSettings {}

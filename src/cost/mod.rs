@@ -1,0 +1,1 @@
+//! From clusters to TTLs: replay, freshness and the recommendation.

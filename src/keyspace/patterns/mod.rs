@@ -1,0 +1,1 @@
+//! Groups keys into patterns as a person would write them.

@@ -1,0 +1,106 @@
+//! The one record that every log format is mapped onto.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+/// The text of one call, lent to a [`Digest`] and then dropped.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Request<'a> {
+    /// The last user message. `None` if it was redacted or not logged.
+    pub prompt: Option<&'a str>,
+    /// Everything else that the model saw: system prompt, history and attachments, in order.
+    pub context: &'a [Message<'a>],
+    /// What changes the answer besides the messages (temperature, tools), spelled one way
+    /// whatever the log's key order or number format. Empty if there is nothing.
+    pub params: &'a str,
+    /// The model that was asked for. Empty if not logged.
+    pub model: &'a str,
+    /// The answer's text, or its tool calls. `None` if not logged; `Some("")` if it was empty.
+    pub answer: Option<&'a str>,
+    pub user: Option<&'a str>,
+    pub category: Option<&'a str>,
+    /// The values of the extra fields that the reader was asked for, in that order.
+    pub fields: &'a [Option<std::borrow::Cow<'a, str>>],
+}
+
+/// One piece of a request's context.
+#[derive(Clone, Debug, Default)]
+pub struct Message<'a> {
+    /// `system`, `user`, `assistant`, `tool` or `attachment`.
+    pub role: &'a str,
+    pub text: std::borrow::Cow<'a, str>,
+}
+
+/// How a call ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Answered,
+    /// It would fail again, as a 400 or a 404 does.
+    Refused,
+    /// It might work next time (a 429, a 5xx, a timeout), or the cause is unknown.
+    Failed,
+}
+
+/// The numbers of one call.
+#[derive(Clone, Copy, Debug)]
+pub struct Call {
+    /// When the call began, in milliseconds since the epoch.
+    pub time_ms: Option<i64>,
+    pub latency_ms: Option<u32>,
+    /// What the call cost in USD or, for a cache hit, would have cost as a miss.
+    pub price: Option<f32>,
+    /// An index into [`Input::files`].
+    pub file: u32,
+    /// The line on which the record starts, counted from 1.
+    pub line: u32,
+    /// The index of the call whose parameters apply: its own, unless it is a hit that logged none.
+    pub params_from: u32,
+    pub outcome: Outcome,
+    /// Whether a gateway's cache answered it. `None` if the log does not say.
+    pub cache_hit: Option<bool>,
+    /// Another record holds the same call, so this one is counted nowhere.
+    pub duplicate: bool,
+}
+
+/// Reduces the text of requests to what an analysis keeps. Each thread has one of its own.
+pub trait Digest: Send {
+    type Batch: Send;
+
+    fn add(&mut self, request: &Request<'_>);
+
+    /// Hands over what was added since the last batch.
+    fn take_batch(&mut self) -> Self::Batch;
+}
+
+/// Everything that was read. `calls[n]` belongs to the n-th request of the batches, in order.
+#[derive(Debug, Default)]
+pub struct Log {
+    pub input: Input,
+    pub calls: Vec<Call>,
+}
+
+/// What the logs held: the `input` of every log report.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Input {
+    pub requests: u64,
+    pub errors: u64,
+    pub redacted: u64,
+    pub skipped: u64,
+    pub observed_cache_hits: Option<u64>,
+    pub first_time: Option<Timestamp>,
+    pub last_time: Option<Timestamp>,
+    pub input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+    pub files: Vec<SourceFile>,
+    /// Models for which no price was found.
+    pub unpriced_models: Vec<String>,
+    /// What a reader of the figures should know, such as the lines that were skipped.
+    pub warnings: Vec<String>,
+}
+
+/// One file that was read.
+#[derive(Clone, Debug, Serialize)]
+pub struct SourceFile {
+    pub path: String,
+    pub format: String,
+}

@@ -1,0 +1,1 @@
+//! How findings read, for people and for CI.

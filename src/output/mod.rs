@@ -1,0 +1,45 @@
+//! From results to text. A result becomes JSON as it is, and a [`Document`] for people, which
+//! each format renders and escapes in one place.
+
+pub mod csv;
+mod destination;
+mod document;
+pub mod escape;
+pub mod json;
+pub mod lint;
+pub mod markdown;
+pub mod redis;
+pub mod terminal;
+pub mod traffic;
+
+pub use destination::Destination;
+pub use document::{Bar, Bars, Block, Column, Document, Table};
+
+/// A result that can be written in every common [`Format`].
+pub trait Report: serde::Serialize {
+    /// The result for people: the conclusion first, what to do next last.
+    fn document(&self) -> Document;
+
+    /// The result's main table for spreadsheets, with unrounded figures.
+    fn rows(&self) -> csv::Rows;
+}
+
+/// The formats that every [`Report`] offers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Table,
+    Json,
+    Markdown,
+    Csv,
+}
+
+/// The report as text in the given format.
+pub fn render(report: &impl Report, format: Format) -> anyhow::Result<String> {
+    match format {
+        Format::Table => Ok(terminal::render(&report.document())),
+        Format::Json => json::render(report),
+        Format::Markdown => Ok(markdown::render(&report.document())),
+        Format::Csv => csv::render(&report.rows()),
+    }
+}

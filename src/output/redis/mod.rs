@@ -1,0 +1,1 @@
+//! How `scan` and `histogram` read.

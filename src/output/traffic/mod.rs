@@ -1,0 +1,1 @@
+//! How `repeats`, `recommend` and `simulate` read.

@@ -1,0 +1,1 @@
+//! `lint`, `init` and `explain`.

@@ -1,0 +1,8 @@
+//! Tests of the built binary, in one crate so that they link once.
+
+mod lint;
+mod logs;
+mod matching;
+mod scan;
+mod support;
+mod traffic;

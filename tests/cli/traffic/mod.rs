@@ -1,0 +1,1 @@
+//! `repeats`, `recommend` and `simulate`.
