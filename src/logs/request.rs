@@ -1,5 +1,7 @@
 //! The one record that every log format is mapped onto.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -19,6 +21,8 @@ pub struct Request<'a> {
     pub answer: Option<&'a str>,
     pub user: Option<&'a str>,
     pub category: Option<&'a str>,
+    /// The log cut some text or replaced an image, so requests that look equal may have differed.
+    pub lossy: bool,
     /// The values of the extra fields that the reader was asked for, in that order.
     pub fields: &'a [Option<std::borrow::Cow<'a, str>>],
 }
@@ -58,7 +62,7 @@ pub struct Call {
     pub outcome: Outcome,
     /// Whether a gateway's cache answered it. `None` if the log does not say.
     pub cache_hit: Option<bool>,
-    /// Another record holds the same call, so this one is counted nowhere.
+    /// It is counted nowhere: another record holds the same call, or it lies outside the period.
     pub duplicate: bool,
 }
 
@@ -86,6 +90,10 @@ pub struct Input {
     pub errors: u64,
     pub redacted: u64,
     pub skipped: u64,
+    /// Requests whose text the log cut, or whose images it replaced.
+    pub lossy: u64,
+    /// Records that held a call which another record holds too.
+    pub duplicates: u64,
     pub observed_cache_hits: Option<u64>,
     pub first_time: Option<Timestamp>,
     pub last_time: Option<Timestamp>,
@@ -103,4 +111,6 @@ pub struct Input {
 pub struct SourceFile {
     pub path: String,
     pub format: String,
+    /// Where each part of a request was found, such as `prompt` in `req.body.q`.
+    pub fields: BTreeMap<&'static str, String>,
 }
