@@ -1,6 +1,74 @@
 //! From a Redis or a snapshot to patterns with roles and TTL summaries.
 
+mod node;
 pub mod patterns;
+mod target;
+pub mod ttls;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+pub use node::{Access, CommandStats, Latency, Node};
+pub use target::{Address, Credentials, Server, Target, redact_urls};
+
+use crate::units;
+
+/// What one scan found. It holds no key's value and, unless asked to, no secret from a key's name.
+#[derive(Clone, Debug, Default)]
+pub struct Keyspace {
+    pub scan: Summary,
+    /// One for each primary that allowed INFO.
+    pub nodes: Vec<Node>,
+}
+
+/// What was scanned and how much of it was seen: the `scan` field of every Redis report.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Summary {
+    /// The server's URL, without credentials.
+    pub server: String,
+    pub databases: Vec<u32>,
+    /// What `--pattern` limited the scan to.
+    pub pattern: Option<String>,
+    /// Whether the user picked one node of a cluster.
+    pub single_node: bool,
+    /// When the scan began, by the server's clock if it tells the time.
+    pub captured_at: Timestamp,
+    /// Keys that expired before this time may have gone before the scan reached them.
+    pub finished_at: Timestamp,
+    pub keys: u64,
+    pub no_ttl: u64,
+    /// Whether every key in the chosen scope was seen. If not, counts are lower bounds.
+    pub complete: bool,
+    /// Why the scan is incomplete, each reason a sentence with its remedy.
+    pub incomplete_because: Vec<String>,
+    /// Details that the server withheld, each a sentence. They leave the scan complete.
+    pub not_checked: Vec<String>,
+}
+
+impl Summary {
+    /// `redis://cache:6379 (databases 0, 2) at 2026-12-07 09:30:00 UTC`, for verdicts.
+    pub fn subject(&self) -> String {
+        let numbers: Vec<_> = self.databases.iter().map(u32::to_string).collect();
+        let mut scope = vec![match numbers.as_slice() {
+            [] => "no database".to_owned(),
+            [number] => format!("database {number}"),
+            _ => format!("databases {}", numbers.join(", ")),
+        }];
+        scope.extend(self.single_node.then(|| "this node only".to_owned()));
+        scope.extend(self.pattern.iter().map(|glob| format!("only `{glob}`")));
+        let time = units::time(self.captured_at);
+        format!("{} ({}) at {time}", self.server, scope.join("; "))
+    }
+
+    /// A figure counted by this scan, marked as a lower bound if the scan is incomplete.
+    pub fn figure(&self, figure: String) -> String {
+        if self.complete {
+            figure
+        } else {
+            format!("≥{figure}")
+        }
+    }
+}
 
 /// Redis could not be reached or scanned at all.
 #[derive(Debug, thiserror::Error)]
