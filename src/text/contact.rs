@@ -141,7 +141,7 @@ pub fn grouped_digits(text: &[u8]) -> Option<(usize, Kind)> {
         let fits = lengths.eq(layout)
             && match layout {
                 // Years in a row are not a card; a mistyped card is still a secret.
-                [4, 4, 4, 4] => is_card(number) || text[0] > b'2',
+                [4, 4, 4, 4] => !matches!(text, [b'1', b'9', ..] | [b'2', b'0', ..]),
                 _ if kind == Kind::Card => is_card(number),
                 // These could be lists or ranges, but for the trunk prefix.
                 [2, 2, ..] | [2, 4, 4] | [_, _] => text[0] == b'0' && !number.contains(&b'.'),

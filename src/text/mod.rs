@@ -154,7 +154,7 @@ fn numeric(text: &[u8], word: usize) -> Option<(usize, Kind)> {
 fn long_number(word: &[u8]) -> Option<(usize, Kind)> {
     let kind = match word.len() {
         _ if !word.iter().all(u8::is_ascii_digit) => return None,
-        ..9 => return None,
+        0..=8 => return None,
         10..=12 => Kind::Phone,
         _ if contact::is_card(word) => Kind::Card,
         _ => Kind::Number,

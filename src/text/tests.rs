@@ -178,7 +178,7 @@ fn every_form_of_one_moment_gives_the_same_instant() {
         "2026-01-02T15:04:05Z",
         "20260102150405",
         "Fri, 02 Jan 2026 15:04:05 GMT",
-        "019b7f3c-6a88-7000-8000-000000000000",
+        "019b7f3c-ba88-7000-8000-000000000000",
     ] {
         assert_eq!(instant_ms(text), Some(1_767_366_245_000), "{text}");
     }
