@@ -21,6 +21,9 @@ pub struct Request<'a> {
     pub answer: Option<&'a str>,
     pub user: Option<&'a str>,
     pub category: Option<&'a str>,
+    /// When the call began, in milliseconds since the epoch. [`Call::time_ms`] has the last word,
+    /// since the order of day and month may be known only at the end of the file.
+    pub time_ms: Option<i64>,
     /// The log cut some text or replaced an image, so requests that look equal may have differed.
     pub lossy: bool,
     /// The values of the extra fields that the reader was asked for, in that order.
@@ -70,13 +73,15 @@ pub struct Call {
 pub trait Digest: Send {
     type Batch: Send;
 
-    fn add(&mut self, request: &Request<'_>);
+    /// Returns whether the request is kept. One that is not still counts in [`Input`], but gets no
+    /// [`Call`].
+    fn add(&mut self, request: &Request<'_>) -> bool;
 
     /// Hands over what was added since the last batch.
     fn take_batch(&mut self) -> Self::Batch;
 }
 
-/// Everything that was read. `calls[n]` belongs to the n-th request of the batches, in order.
+/// Everything that was read. `calls[n]` belongs to the n-th request that was kept.
 #[derive(Debug, Default)]
 pub struct Log {
     pub input: Input,
