@@ -1,0 +1,186 @@
+//! The `normalized` level. Applications rebuild it from docs/matching.md, so any change here is a
+//! change of every user's cache keys.
+
+use std::borrow::Cow;
+use std::iter::once;
+
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+use super::script::{common_spelling, is_han, is_unspaced, is_word_part};
+
+/// Replaces `out` with the normalised form of `text`.
+pub fn normalize(text: &str, out: &mut String) {
+    out.clear();
+    if is_code_block(text) {
+        out.extend(text.trim().split('\r'));
+    } else {
+        normalize_prose(text, out);
+    }
+}
+
+/// The form in which word lists are compared with a text, even with one that holds code.
+pub(super) fn prose(text: &str) -> String {
+    let mut normalized = String::new();
+    normalize_prose(text, &mut normalized);
+    common_spelling(&normalized).into_owned()
+}
+
+fn normalize_prose(text: &str, out: &mut String) {
+    let folded = fold(text);
+    let text = without_final_marks(folded.trim_matches(is_space));
+    let bytes = text.as_bytes();
+    // Most of a prompt is words with one space between them, which are copied in one piece.
+    let (mut copied, mut at) = (0, 0);
+    while at < bytes.len() {
+        let byte = bytes[at];
+        let plain_space = || byte == b' ' && bytes[at - 1].is_ascii() && is_plain(bytes[at + 1]);
+        if !BREAKS[usize::from(byte)] || plain_space() {
+            at += 1;
+            continue;
+        }
+        let length = bytes[at..]
+            .iter()
+            .take_while(|&&byte| BREAKS[usize::from(byte)])
+            .count();
+        out.push_str(&text[copied..at]);
+        push_gap(text, at, at + length, out);
+        at += length;
+        copied = at;
+    }
+    out.push_str(&text[copied..]);
+    out.make_ascii_lowercase();
+}
+
+/// In a block of code, case, indentation and punctuation all carry meaning.
+pub(super) fn is_code_block(text: &str) -> bool {
+    memchr::memchr2_iter(b'\n', b'`', text.as_bytes()).any(|at| {
+        let (before, after) = text.split_at(at);
+        after.starts_with("```")
+            || (after.starts_with("\n ") || after.starts_with("\n\t"))
+                && before.trim_end_matches('\r').ends_with([':', ';', '{'])
+    })
+}
+
+/// Unifies the ways to write one character. Full NFKC would turn 10² into 102.
+fn fold(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() {
+        return Cow::Borrowed(text);
+    }
+    let mut folded = String::with_capacity(text.len());
+    let mut composed = true;
+    let mut push = |c: char| match c {
+        _ if c.is_ascii() || is_han(c) || ('а'..='я').contains(&c) => folded.push(c),
+        '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' => {}
+        '\u{fe0e}' | '\u{fe0f}' | '\u{feff}' => {}
+        '‘' | '’' => folded.push('\''),
+        '“' | '”' | '„' | '«' | '»' | '「' | '」' => folded.push('"'),
+        '\u{2010}'..='\u{2014}' | '−' => folded.push('-'),
+        '…' => folded.push_str("..."),
+        '、' | '،' => folded.push(','),
+        '؟' => folded.push('?'),
+        '。' | '।' | '¿' | '¡' => folded.push(' '),
+        _ if c.is_whitespace() => folded.push(' '),
+        'ς' => folded.push('σ'),
+        _ => {
+            composed = false;
+            folded.extend(c.to_lowercase());
+        }
+    };
+    for c in text.chars() {
+        match c {
+            '\u{fb00}'..='\u{ffef}' => once(c).nfkc().for_each(&mut push),
+            _ => push(c),
+        }
+    }
+    if composed || is_nfc(&folded) {
+        Cow::Owned(folded)
+    } else {
+        folded.to_ascii_lowercase().nfc().collect()
+    }
+}
+
+const fn is_space(c: char) -> bool {
+    matches!(c, ' ' | '\t'..='\r')
+}
+
+const fn is_mark(c: char) -> bool {
+    matches!(c, '.' | ',' | '?' | '!' | ';' | ':')
+}
+
+/// Whether each byte is a space or a mark.
+const BREAKS: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0u8;
+    while byte < 128 {
+        table[byte as usize] = is_space(byte as char) || is_mark(byte as char);
+        byte += 1;
+    }
+    table
+};
+
+fn is_plain(byte: u8) -> bool {
+    byte.is_ascii() && !BREAKS[usize::from(byte)]
+}
+
+/// Whether `after` starts with a mark that belongs to the end of `before`, as in `5!` and `f();`.
+fn starts_with_operator(before: &str, after: &str) -> bool {
+    after.starts_with(['!', ';', ':']) && before.ends_with(|c: char| c.is_ascii_digit() || c == ')')
+}
+
+fn without_final_marks(text: &str) -> &str {
+    let words = text.trim_end_matches(|c| is_space(c) || is_mark(c));
+    if words.is_empty() {
+        return text;
+    }
+    let kept = usize::from(starts_with_operator(words, &text[words.len()..]));
+    &text[..words.len() + kept]
+}
+
+/// Appends what remains of the spaces and marks at `start..end`.
+fn push_gap(text: &str, start: usize, end: usize, out: &mut String) {
+    let (before, gap, after) = (&text[..start], &text[start..end], &text[end..]);
+    if !separates_only(before, gap, after) {
+        for c in gap.chars() {
+            if !is_space(c) {
+                out.push(c);
+            } else if !out.ends_with(' ') {
+                out.push(' ');
+            }
+        }
+    } else if !before.ends_with(is_unspaced) && !after.starts_with(is_unspaced) {
+        out.push(' ');
+    }
+}
+
+/// Whether a gap says no more than a space would.
+fn separates_only(before: &str, gap: &str, after: &str) -> bool {
+    let marks = gap.trim_matches(is_space);
+    if marks.is_empty() {
+        return true;
+    }
+    let (Some(left), Some(right)) = (before.chars().next_back(), after.chars().next()) else {
+        return false;
+    };
+    if left.is_ascii_digit() && right.is_ascii_digit()
+        || starts_with_operator(before, gap)
+        || marks == "," && ends_with_no(before)
+    {
+        return false;
+    }
+    let ends_a_word = gap.starts_with(is_mark) && gap.ends_with(is_space);
+    let joins_words = marks.len() == 1 && left.is_alphanumeric() && right.is_alphanumeric();
+    match gap {
+        _ if marks == "," => gap != "," || joins_words,
+        "." => joins_words && is_unspaced(right),
+        _ if gap.len() == 1 => joins_words && (is_unspaced(left) || is_unspaced(right)),
+        _ => ends_a_word,
+    }
+}
+
+/// "No, refund it" is not "no refund".
+fn ends_with_no(text: &str) -> bool {
+    let before_no = text
+        .strip_suffix(['o', 'O'])
+        .and_then(|text| text.strip_suffix(['n', 'N']));
+    text.ends_with('不') || before_no.is_some_and(|text| !text.ends_with(is_word_part))
+}

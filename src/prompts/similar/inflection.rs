@@ -1,0 +1,81 @@
+//! Endings that do not change what is asked. Stock stemmers cut too deep for a cache: they join
+//! "customer" and "customs", "owns" and "owned", "вернуть" and "вернуться".
+
+/// Number and case endings of Russian nouns and adjectives, the longest first.
+const RUSSIAN_ENDINGS: [&str; 36] = [
+    "иями", "ами", "ями", "ого", "его", "ому", "ыми", "ими", "ией", "иям", "иях", "ов", "ам", "ям",
+    "ах", "ях", "ом", "ой", "ей", "ый", "ий", "ая", "ое", "ые", "ие", "ую", "ых", "ия", "ии", "ию",
+    "а", "я", "ы", "и", "у", "е",
+];
+const SHORTEST_STEM: usize = 3;
+
+/// The word without its ending for number or case, if it has one.
+pub fn stem(word: &str) -> Option<String> {
+    if is_english(word) {
+        singular(word)
+    } else if word.chars().all(|c| ('а'..='я').contains(&c)) {
+        russian_stem(word).map(str::to_owned)
+    } else {
+        None
+    }
+}
+
+fn is_english(word: &str) -> bool {
+    word.bytes().all(|byte| byte.is_ascii_lowercase())
+}
+
+fn is_vowel(c: char) -> bool {
+    matches!(c, 'a' | 'e' | 'i' | 'o' | 'u' | 'y')
+}
+
+fn ends_with_any(word: &str, endings: &[&str]) -> bool {
+    endings.iter().any(|ending| word.ends_with(ending))
+}
+
+fn singular(word: &str) -> Option<String> {
+    let base = word.strip_suffix('s')?;
+    if base.len() < SHORTEST_STEM || base.ends_with(['s', 'u', 'i']) || !base.contains(is_vowel) {
+        return None;
+    }
+    Some(match base.strip_suffix("ie") {
+        Some(root) if root.len() > 1 => format!("{root}y"),
+        _ if ends_with_any(base, &["sse", "xe", "she", "tche", "nche", "rche"]) => {
+            base[..base.len() - 1].to_owned()
+        }
+        _ => base.to_owned(),
+    })
+}
+
+fn russian_stem(word: &str) -> Option<&str> {
+    RUSSIAN_ENDINGS
+        .iter()
+        .filter_map(|ending| word.strip_suffix(ending))
+        .find(|stem| stem.chars().count() >= SHORTEST_STEM)
+}
+
+/// "cancel" for "cancelling", "use" for "using". A wrong guess is no word, and so merges nothing.
+pub fn verb_of_gerund(word: &str) -> Option<String> {
+    let root = word.strip_suffix("ing").filter(|_| is_english(word))?;
+    let mut letters = root.chars().rev();
+    let (last, second, third) = (letters.next()?, letters.next()?, letters.next());
+    let syllables = root.split(|c| !is_vowel(c)).filter(|run| !run.is_empty());
+    let syllables = syllables.count();
+    if syllables == 0 || root.ends_with("ing") {
+        return None;
+    }
+    let doubled = last == second && root.len() > 3;
+    if doubled && ("bdgmnprt".contains(last) || last == 'l' && syllables > 1 && third == Some('e')) {
+        return Some(root[..root.len() - 1].to_owned());
+    }
+    let after_one_vowel = is_vowel(second) && !third.is_some_and(is_vowel);
+    let lost_an_e = match last {
+        'c' | 'u' | 'v' | 'z' => true,
+        'g' => second != 'n' || ends_with_any(root, &["chang", "rang", "eng"]),
+        'l' if !is_vowel(second) => !"lrw".contains(second),
+        's' => second != 's',
+        'w' | 'x' | 'y' => false,
+        _ if is_vowel(last) || !after_one_vowel => false,
+        _ => syllables == 1 || ends_with_any(root, &["at", "ut", "d", "in", "ir", "ur", "ar", "b"]),
+    };
+    Some(format!("{root}{}", if lost_an_e { "e" } else { "" }))
+}

@@ -1,0 +1,179 @@
+//! The `similar` level: a canonical form of normalised text, which two wordings share only if a
+//! rule of their language says that they ask the same. There is no score and no threshold.
+
+mod grammar;
+mod inflection;
+mod lexicon;
+mod order;
+mod rewrite;
+mod terms;
+mod tokens;
+
+use std::sync::{LazyLock, OnceLock};
+
+use foldhash::HashSet;
+
+use self::grammar::Landmarks;
+use self::lexicon::{LISTS, Lexicon};
+use self::rewrite::Outcome;
+use self::terms::{Class, Classes, Terms};
+use self::tokens::Token;
+use super::normalize::is_code_block;
+use super::script::{common_spelling, is_han};
+use super::word_list;
+use crate::config::matching::MatchSettings;
+
+/// A worker forgets the words that it has met once there are this many, to bound its memory.
+const MOST_TERMS: usize = 200_000;
+/// Fillers stack: "hi, could you please tell me".
+const FILLER_ROUNDS: usize = 4;
+
+/// The rules of the `similar` level, compiled when first used.
+pub struct Similar {
+    settings: MatchSettings,
+    compiled: OnceLock<(Lexicon, Landmarks)>,
+}
+
+impl Similar {
+    pub fn new(settings: &MatchSettings) -> Self {
+        Self {
+            settings: settings.clone(),
+            compiled: OnceLock::new(),
+        }
+    }
+
+    /// Working space for one thread. Keep it for many prompts: it remembers their words.
+    pub fn worker(&self) -> SimilarWorker<'_> {
+        let (lexicon, landmarks) = self.compiled.get_or_init(|| {
+            let mut lexicon = Lexicon::new(&self.settings);
+            let landmarks = Landmarks::new(&mut lexicon.terms);
+            (lexicon, landmarks)
+        });
+        SimilarWorker {
+            lexicon,
+            landmarks,
+            terms: lexicon.terms.clone(),
+            tokens: Vec::new(),
+            spare: Vec::new(),
+            text: String::new(),
+        }
+    }
+}
+
+pub struct SimilarWorker<'a> {
+    lexicon: &'a Lexicon,
+    landmarks: &'a Landmarks,
+    terms: Terms,
+    tokens: Vec<Token>,
+    spare: Vec<Token>,
+    text: String,
+}
+
+impl SimilarWorker<'_> {
+    /// The text that all wordings of this prompt share.
+    pub fn canonical(&mut self, normalized: &str) -> &str {
+        self.text.clear();
+        if self.terms.len() > self.lexicon.terms.len() + MOST_TERMS {
+            self.terms = self.lexicon.terms.clone();
+        }
+        if !is_code(normalized) && self.rewrite(normalized) {
+            self.write_tokens();
+        } else {
+            self.text.push_str(normalized);
+        }
+        &self.text
+    }
+
+    /// Leaves the canonical tokens in `self.tokens`, or says that the prompt must stay as it is.
+    fn rewrite(&mut self, normalized: &str) -> bool {
+        let Self {
+            lexicon,
+            landmarks,
+            terms,
+            tokens,
+            spare,
+            ..
+        } = self;
+        tokens.clear();
+        tokens::tokenize(&common_spelling(normalized), terms, tokens);
+        let classes = tokens.iter().fold(Classes::default(), |classes, token| {
+            classes.with(terms[token.word].classes)
+        });
+        if classes.has(Class::Foreign) && !classes.has(Class::English) {
+            // Only the user's own rules apply, and to the words as they were written.
+            tokens.clear();
+            tokens::tokenize(normalized, terms, tokens);
+            lexicon.own.apply(tokens, spare);
+            tokens.iter_mut().for_each(|token| *token = token.fix());
+            return !tokens.is_empty();
+        }
+        lexicon.own.apply(tokens, spare);
+        if lexicon.keep.apply(tokens, spare) == Outcome::Verbatim {
+            return false;
+        }
+        landmarks.fix_letters(tokens);
+        lexicon.spelling.apply(tokens, spare);
+        grammar::reduce_gerunds(tokens, terms);
+        for _ in 0..FILLER_ROUNDS {
+            if lexicon.fillers.apply(tokens, spare) == Outcome::Unchanged {
+                break;
+            }
+        }
+        lexicon.synonyms.apply(tokens, spare);
+        lexicon.phrases.apply(tokens, spare);
+        landmarks.drop_implied_owner(tokens);
+        lexicon.grammar.apply(tokens, spare);
+        grammar::keep_first_case(tokens, terms);
+        order::reorder(tokens, terms);
+        // Without a topic, the small words are the whole message: "hi" is not "thanks".
+        tokens
+            .iter()
+            .any(|token| !terms[token.word].classes.has(Class::Function))
+    }
+
+    fn write_tokens(&mut self) {
+        let mut after_unspaced = true;
+        for token in &self.tokens {
+            let word = &self.terms[token.term];
+            if !after_unspaced && !word.unspaced {
+                self.text.push(' ');
+            }
+            self.text.push_str(&word.text);
+            after_unspaced = word.unspaced;
+        }
+    }
+}
+
+/// Whether the text has signs of code or a formula, in which every word may matter.
+fn is_code(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    let is_sign = |byte: &u8| b"={}[]<>_\\|`*^;".contains(byte);
+    let is_call_or_flag = |pair: &[u8]| {
+        pair[0].is_ascii_alphanumeric() && pair[1] == b'(' || pair == b"--"
+    };
+    bytes.iter().any(is_sign) || bytes.windows(2).any(is_call_or_flag) || is_code_block(text)
+}
+
+/// The words of normalised text that say what it is about. Chinese gives every pair of neighbouring
+/// characters, since most of its words are two long.
+pub fn content_words(normalized: &str) -> impl Iterator<Item = &str> {
+    static FUNCTION_WORDS: LazyLock<HashSet<String>> = LazyLock::new(|| {
+        let lists = LISTS.into_iter();
+        lists.flat_map(|list| word_list::section(list, "function")).collect()
+    });
+    let is_content = |word: &str| !FUNCTION_WORDS.contains(&*common_spelling(word));
+    let mut words = Vec::new();
+    tokens::split(normalized, |word| {
+        if word.chars().count() > 2 && word.chars().all(char::is_alphabetic) && is_content(word) {
+            words.push(word);
+        }
+    });
+    let mut previous = None;
+    for (at, c) in normalized.char_indices() {
+        let end = at + c.len_utf8();
+        let current = (is_han(c) && is_content(&normalized[at..end])).then_some(at);
+        words.extend(current.and(previous).map(|start| &normalized[start..end]));
+        previous = current;
+    }
+    words.into_iter()
+}

@@ -1,0 +1,163 @@
+//! Words as numbers, so that rules compare no text and each word is stemmed once.
+
+use std::ops::Index;
+
+use foldhash::HashMap;
+
+use super::inflection;
+use crate::prompts::script::{is_han, is_unspaced};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Term(u32);
+
+impl Term {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A kind of word that the rules written in Rust ask about. The word lists name the members.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    /// Shows that a prompt is in English.
+    English,
+    /// Shows that a prompt is in a language without rules.
+    Foreign,
+    /// Says nothing about the topic.
+    Function,
+    Determiner,
+    /// An `-ing` word after it is a verb.
+    BeforeVerb,
+    /// Opens a phrase that may stand anywhere in its sentence.
+    Preposition,
+    /// Joins two things whose order does not matter.
+    Conjunction,
+    /// Makes the order of a list matter.
+    Ordered,
+    /// May stand anywhere in its sentence.
+    Floating,
+    /// Opens a question, or follows its topic.
+    Question,
+}
+
+impl Class {
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "english" => Self::English,
+            "foreign" => Self::Foreign,
+            "function" => Self::Function,
+            "determiner" => Self::Determiner,
+            "before verb" => Self::BeforeVerb,
+            "preposition" => Self::Preposition,
+            "conjunction" => Self::Conjunction,
+            "ordered" => Self::Ordered,
+            "floating" => Self::Floating,
+            "question" => Self::Question,
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Classes(u16);
+
+impl Classes {
+    pub fn has(self, class: Class) -> bool {
+        self.0 & 1 << class as u16 != 0
+    }
+
+    pub fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn add(&mut self, class: Class) {
+        self.0 |= 1 << class as u16;
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Word {
+    pub text: Box<str>,
+    /// The word without its ending for number or case: what rules match.
+    pub stem: Term,
+    /// The verb that this word would be a form of, if it ends in `-ing`.
+    pub verb: Option<Term>,
+    pub classes: Classes,
+    pub unspaced: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Terms {
+    by_text: HashMap<Box<str>, Term>,
+    words: Vec<Word>,
+}
+
+impl Terms {
+    pub fn len(&self) -> usize {
+        self.words.len()
+    }
+
+    pub fn get(&self, text: &str) -> Option<Term> {
+        self.by_text.get(text).copied()
+    }
+
+    pub fn intern(&mut self, text: &str) -> Term {
+        self.get(text).unwrap_or_else(|| {
+            let stem = inflection::stem(text).map(|stem| self.stem_named(&stem));
+            let verb = inflection::verb_of_gerund(text).map(|verb| self.intern(&verb));
+            let term = self.add(text, stem, verb);
+            self.by_text.insert(text.into(), term);
+            term
+        })
+    }
+
+    /// Interns a word that is its own stem, whatever it ends in.
+    pub fn intern_unchanged(&mut self, text: &str) -> Term {
+        let term = self.intern(text);
+        self.words[term.index()].stem = term;
+        self.words[term.index()].verb = None;
+        term
+    }
+
+    pub fn classify(&mut self, term: Term, class: Class) {
+        self.words[term.index()].classes.add(class);
+    }
+
+    /// A stem is a word like any other, and may have a stem of its own.
+    fn stem_named(&mut self, text: &str) -> Term {
+        if inflection::stem(text).is_some() {
+            // Stemming twice would cut into the root, so this stem gets a name that no word has.
+            return self.intern(&format!("{text}-"));
+        }
+        self.intern(text)
+    }
+
+    fn add(&mut self, text: &str, stem: Option<Term>, verb: Option<Term>) -> Term {
+        let term = Term(self.words.len() as u32);
+        let mut classes = Classes::default();
+        if text.contains(is_foreign_letter) {
+            classes.add(Class::Foreign);
+        }
+        self.words.push(Word {
+            text: text.into(),
+            stem: stem.unwrap_or(term),
+            verb,
+            classes,
+            unspaced: text.starts_with(is_unspaced),
+        });
+        term
+    }
+}
+
+impl Index<Term> for Terms {
+    type Output = Word;
+
+    fn index(&self, term: Term) -> &Word {
+        &self.words[term.index()]
+    }
+}
+
+/// A letter that English, Chinese and Russian do not have.
+fn is_foreign_letter(c: char) -> bool {
+    !c.is_ascii() && !('а'..='я').contains(&c) && !is_han(c) && c.is_alphabetic()
+}
