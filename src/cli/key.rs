@@ -11,8 +11,8 @@ use super::Exit;
 use crate::config::Settings;
 use crate::output::{self, Destination, Document, Format, Report, csv};
 use crate::output::{Block, Column};
-use crate::units;
 use crate::prompts::{KeyReport, KeyRequest, KeyedPrompt, Level, Scope};
+use crate::units;
 
 /// Print a prompt's normalised text, category and cache key
 #[derive(clap::Args)]

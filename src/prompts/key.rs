@@ -106,7 +106,11 @@ pub struct KeyedPrompt {
 
 impl KeyReport {
     /// Blank prompts are left out.
-    pub fn new(prompts: &[&str], request: &KeyRequest, settings: &Settings) -> anyhow::Result<Self> {
+    pub fn new(
+        prompts: &[&str],
+        request: &KeyRequest,
+        settings: &Settings,
+    ) -> anyhow::Result<Self> {
         let categories = Categories::new(settings)?;
         let similar = Similar::new(&settings.matching);
         let mut worker = (request.level >= Level::Similar).then(|| similar.worker());

@@ -19,8 +19,20 @@ pub use normalize::normalize;
 pub use similar::{Similar, SimilarWorker, content_words};
 
 /// How alike two prompts must be to share an answer. Each level merges all that those before it do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(clap::ValueEnum, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    clap::ValueEnum,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     /// Identical text

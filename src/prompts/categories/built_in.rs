@@ -152,8 +152,7 @@ fn category_at(text: &str, cues: &[Found<Cue>], index: usize) -> Option<BuiltIn>
     }
     let general = || {
         nearby().any(|other| {
-            matches!(other.label, Cue::General | Cue::Always(BuiltIn::Guide))
-                && !neutral(other)
+            matches!(other.label, Cue::General | Cue::Always(BuiltIn::Guide)) && !neutral(other)
         })
     };
     let owned = || {

@@ -64,7 +64,8 @@ pub fn verb_of_gerund(word: &str) -> Option<String> {
         return None;
     }
     let doubled = last == second && root.len() > 3;
-    if doubled && ("bdgmnprt".contains(last) || last == 'l' && syllables > 1 && third == Some('e')) {
+    if doubled && ("bdgmnprt".contains(last) || last == 'l' && syllables > 1 && third == Some('e'))
+    {
         return Some(root[..root.len() - 1].to_owned());
     }
     let after_one_vowel = is_vowel(second) && !third.is_some_and(is_vowel);

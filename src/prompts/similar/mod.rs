@@ -148,9 +148,8 @@ impl SimilarWorker<'_> {
 fn is_code(text: &str) -> bool {
     let bytes = text.as_bytes();
     let is_sign = |byte: &u8| b"={}[]<>_\\|`*^;".contains(byte);
-    let is_call_or_flag = |pair: &[u8]| {
-        pair[0].is_ascii_alphanumeric() && pair[1] == b'(' || pair == b"--"
-    };
+    let is_call_or_flag =
+        |pair: &[u8]| pair[0].is_ascii_alphanumeric() && pair[1] == b'(' || pair == b"--";
     bytes.iter().any(is_sign) || bytes.windows(2).any(is_call_or_flag) || is_code_block(text)
 }
 
@@ -159,7 +158,9 @@ fn is_code(text: &str) -> bool {
 pub fn content_words(normalized: &str) -> impl Iterator<Item = &str> {
     static FUNCTION_WORDS: LazyLock<HashSet<String>> = LazyLock::new(|| {
         let lists = LISTS.into_iter();
-        lists.flat_map(|list| word_list::section(list, "function")).collect()
+        lists
+            .flat_map(|list| word_list::section(list, "function"))
+            .collect()
     });
     let is_content = |word: &str| !FUNCTION_WORDS.contains(&*common_spelling(word));
     let mut words = Vec::new();

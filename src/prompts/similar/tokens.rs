@@ -74,7 +74,9 @@ pub fn split<'a>(text: &'a str, mut emit: impl FnMut(&'a str)) {
 
 /// Takes single quotes off a word, and splits "top-up" but not "x-y" or "a-1".
 fn split_word<'a>(word: &'a str, emit: &mut impl FnMut(&'a str)) {
-    let opened = word.strip_prefix('\'').filter(|rest| rest.len() > 1 || *rest != "s");
+    let opened = word
+        .strip_prefix('\'')
+        .filter(|rest| rest.len() > 1 || *rest != "s");
     let rest = opened.unwrap_or(word);
     let closed = rest.strip_suffix('\'');
     let inner = closed.unwrap_or(rest);
