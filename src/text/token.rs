@@ -252,6 +252,6 @@ fn is_random(text: &[u8]) -> bool {
 /// an id does. Prose has such words (`b2b2c`, `RTX4090Ti`); names of keys seldom do.
 pub fn is_short_id(word: &str) -> bool {
     word.len() >= 5
-        && digit_changes(word.as_bytes()) >= if word.len() < 8 { 3 } else { 2 }
+        && digit_changes(word.as_bytes()) >= 2
         && oddities(word.as_bytes()) * 3 >= word.len()
 }

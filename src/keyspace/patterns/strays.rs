@@ -1,0 +1,120 @@
+//! Returns strays to their families: the digest that is all digits, the token that starts with
+//! a word, the search of only two words.
+
+use std::cmp::Reverse;
+use std::ops::RangeInclusive;
+
+use super::group::{Group, Groups};
+use super::shape::{self, Mould, Slot};
+use super::{slots, vocabulary};
+
+const FEWEST_HOST_KEYS: u64 = 8;
+const MOST_HOSTS: usize = 256;
+/// A family is at least this many times as large as its strays of one shape.
+const RARITY: u64 = 8;
+/// Random ids this short take many shapes, none of them rare.
+const LONGEST_SHORT_ID: usize = 12;
+
+/// A family that may take strays in.
+struct Host<'a> {
+    shape: &'a str,
+    group: &'a Group,
+    mould: Mould<'a>,
+    words: Vec<&'a str>,
+    /// Of each slot's sampled values.
+    lengths: Vec<RangeInclusive<usize>>,
+}
+
+fn words(shape: &str) -> Vec<&str> {
+    let literals = shape::atoms(shape, 0).filter(|atom| atom.is_literal());
+    literals.map(|atom| atom.body).collect()
+}
+
+fn has(shape: &str, slots: &[Slot]) -> bool {
+    slots.iter().any(|slot| shape.contains(slot.sign()))
+}
+
+impl<'a> Host<'a> {
+    fn new(shape: &'a str, group: &'a Group) -> Option<Self> {
+        let sample = slots::filled(shape, group);
+        let lengths = (0..sample.first()?.1.len()).filter_map(|place| {
+            let lengths = || sample.iter().map(|(_, values)| values[place].1.len());
+            Some(lengths().min()?..=lengths().max()?)
+        });
+        Some(Self {
+            shape,
+            group,
+            mould: Mould::new(shape),
+            words: words(shape),
+            lengths: lengths.collect(),
+        })
+    }
+
+    fn takes(&self, shape: &str, group: &Group) -> bool {
+        let is_rare = group.keys * RARITY <= self.group.keys.max(2 * RARITY);
+        let fits = |name: &[u8]| {
+            let values = self.mould.values(name).unwrap_or_default();
+            let is_usual = |(&(slot, value), lengths): (&(Slot, &[u8]), &RangeInclusive<usize>)| {
+                let is_fixed = lengths.end() - lengths.start() <= 2;
+                match slot {
+                    Slot::Word | Slot::Rest | Slot::Binary => true,
+                    Slot::Text => !value.contains(&b':') || value.contains(&b' ') && is_rare,
+                    Slot::Email => value.contains(&b'@'),
+                    Slot::Int => value[1..].iter().all(u8::is_ascii_digit),
+                    Slot::Ip | Slot::Time | Slot::Date | Slot::Phone => shape.contains(slot.sign()),
+                    Slot::Token if !is_fixed => shape.contains(slot.sign()),
+                    _ => lengths.contains(&value.len()),
+                }
+            };
+            !values.is_empty() && values.iter().zip(&self.lengths).all(is_usual)
+        };
+        let mut names = group.sampled().map(|key| &*key.name);
+        if !names.next().is_some_and(fits) {
+            return false;
+        }
+        let mut own_words = words(shape);
+        own_words.retain(|word| !self.words.contains(word));
+        let means_something = own_words
+            .iter()
+            .any(|word| word.len() > 2 && vocabulary::is_known(word));
+        let stands_apart = means_something
+            && (self.words.is_empty() || group.mostly_persists() != self.group.mostly_persists());
+        let has_short_id = (self.lengths.iter()).any(|lengths| {
+            lengths.start() == lengths.end() && (5..=LONGEST_SHORT_ID).contains(lengths.end())
+        });
+        let is_variant = own_words.is_empty()
+            && (has(shape, &[Slot::Word, Slot::Text])
+                || (has_short_id && has(self.shape, &[Slot::Word, Slot::Token, Slot::Hex])));
+        let is_vague = has(self.shape, &[Slot::Rest])
+            || (self.words.is_empty() && has(self.shape, &[Slot::Text, Slot::Binary]));
+        let is_stray = is_rare
+            && !stands_apart
+            && (!is_vague || has(shape, &[Slot::Binary]) || shape.contains(' '));
+        (is_variant || is_stray) && names.all(fits)
+    }
+}
+
+pub fn gather(mut groups: Groups) -> Groups {
+    let mut ranked: Vec<_> = groups.iter().collect();
+    // Free text goes first, since it can take in words and they cannot take it in.
+    ranked.sort_by_cached_key(|(shape, group)| {
+        let is_text = has(shape, &[Slot::Text]) && group.keys >= FEWEST_HOST_KEYS;
+        (!is_text, Reverse(group.keys))
+    });
+    let mut hosts: Vec<Host> = Vec::new();
+    let mut moves = Vec::new();
+    for (shape, group) in ranked {
+        let takers = hosts.iter().rev().filter(|host| host.takes(shape, group));
+        if let Some(host) = takers.max_by_key(|host| host.words.len()) {
+            moves.push((shape.clone(), host.shape.to_owned()));
+        } else if group.keys >= FEWEST_HOST_KEYS && hosts.len() < MOST_HOSTS {
+            hosts.extend(Host::new(shape, group));
+        }
+    }
+    for (stray, host) in moves {
+        if let (Some(stray), Some(host)) = (groups.remove(&stray), groups.get_mut(&host)) {
+            host.adopt(stray);
+        }
+    }
+    groups
+}

@@ -1,0 +1,117 @@
+//! The words that mean something in a key's name, from `vocabulary.toml`.
+
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
+use serde::Deserialize;
+
+use super::{Role, Slot, libraries};
+
+/// A list of words that also matches their plurals.
+#[derive(Deserialize)]
+#[serde(from = "String")]
+pub struct Words(HashSet<String>);
+
+impl From<String> for Words {
+    fn from(list: String) -> Self {
+        Self(list.split_whitespace().map(str::to_owned).collect())
+    }
+}
+
+impl Words {
+    /// Whether it has `word`, which is in lower case.
+    pub fn has(&self, word: &str) -> bool {
+        let singular = word.strip_suffix('s').filter(|stem| stem.len() > 2);
+        self.0.contains(word) || singular.is_some_and(|stem| self.0.contains(stem))
+    }
+
+    /// Whether it has any of `words`, or two neighbours run together.
+    pub fn has_any(&self, words: &[String]) -> bool {
+        words.iter().any(|word| self.has(word))
+            || words.windows(2).any(|pair| self.has(&pair.concat()))
+    }
+}
+
+/// Words by what they say of a key. `vocabulary.toml` describes each list.
+#[derive(Deserialize)]
+pub struct Kinds {
+    pub content: Words,
+    pub records: Words,
+    pub times: Words,
+    pub nonces: Words,
+    pub indexes: Words,
+    pub state: Words,
+    other: Words,
+}
+
+#[derive(Deserialize)]
+struct RoleWords {
+    role: Role,
+    words: Words,
+}
+
+#[derive(Deserialize)]
+struct Vocabulary {
+    roles: Vec<RoleWords>,
+    kinds: Kinds,
+}
+
+static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
+    toml::from_str(include_str!("vocabulary.toml")).expect("tests read the same file")
+});
+
+static KNOWN: LazyLock<Words> = LazyLock::new(|| {
+    let Vocabulary { roles, kinds: k } = &*VOCABULARY;
+    let kinds = [
+        &k.content, &k.records, &k.times, &k.nonces, &k.indexes, &k.state, &k.other,
+    ];
+    let lists = roles.iter().map(|role| &role.words).chain(kinds);
+    let listed = lists.flat_map(|list| list.0.iter().cloned());
+    Words(listed.chain(libraries::words()).collect())
+});
+
+pub fn kinds() -> &'static Kinds {
+    &VOCABULARY.kinds
+}
+
+/// Whether a word is one of structure, and so probably no user's name or search term.
+pub(super) fn is_known(word: &str) -> bool {
+    if word.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        return is_known(&word.to_ascii_lowercase());
+    }
+    KNOWN.has(word) || version(word).is_some()
+}
+
+/// The number in `v2`.
+pub fn version(word: &str) -> Option<u32> {
+    let digits = word.strip_prefix(['v', 'V'])?;
+    digits.parse().ok().filter(|_| digits.len() <= 2)
+}
+
+/// The role that the first list with one of these words gives.
+pub(super) fn role_of(words: &[String]) -> Option<Role> {
+    let list = (VOCABULARY.roles.iter()).find(|list| list.words.has_any(words))?;
+    Some(list.role)
+}
+
+pub(super) fn is_about_auth(word: &str) -> bool {
+    ["code", "pin", "sms", "reset"].contains(&word)
+        || role_of(&[word.to_owned()]) == Some(Role::Auth)
+}
+
+/// The words of a pattern in lower case, with camelCase taken apart and without its placeholders.
+pub fn words(text: &str) -> Vec<String> {
+    let (mut spaced, mut skip_to, mut last) = (String::new(), 0, ' ');
+    for (at, c) in text.char_indices() {
+        if let Some(slot) = Slot::starting(&text.as_bytes()[at..]) {
+            skip_to = at + slot.placeholder().len();
+        }
+        let is_letter = at >= skip_to && c.is_alphanumeric();
+        if !is_letter || (c.is_uppercase() && last.is_lowercase()) {
+            spaced.push(' ');
+        }
+        spaced.extend(c.to_lowercase().filter(|_| is_letter));
+        last = c;
+    }
+    spaced.split_whitespace().map(str::to_owned).collect()
+}
