@@ -1,60 +1,16 @@
 //! Rules that look further than one phrase.
 
-use super::terms::{Class, Term, Terms};
+use super::terms::{Class, Terms};
 use super::tokens::Token;
 use crate::prompts::script::is_cyrillic;
 
-/// The words that these rules name.
-#[derive(Clone, Copy)]
-pub struct Landmarks {
-    a: Term,
-    b: Term,
-    i: Term,
-    my: Term,
-    your: Term,
-    how: Term,
-    can: Term,
-    r#where: Term,
-}
-
-impl Landmarks {
-    pub fn new(terms: &mut Terms) -> Self {
-        let [a, b, i, my, your, how, can, r#where] =
-            ["a", "b", "i", "my", "your", "how", "can", "where"].map(|word| terms.intern(word));
-        Self {
-            a,
-            b,
-            i,
-            my,
-            your,
-            how,
-            can,
-            r#where,
+/// Beside a "b", "a" is a name and no article.
+pub fn fix_letters(tokens: &mut [Token], terms: &Terms) {
+    let is = |token: &Token, letter: &str| &*terms[token.word].text == letter;
+    if tokens.iter().any(|token| is(token, "b")) {
+        for token in tokens.iter_mut().filter(|token| is(token, "a")) {
+            *token = token.fix();
         }
-    }
-
-    /// Beside a "b", "a" is a name and no article.
-    pub fn fix_letters(&self, tokens: &mut [Token]) {
-        if tokens.iter().any(|token| token.term == self.b) {
-            for token in tokens.iter_mut().filter(|token| token.term == self.a) {
-                *token = token.fix();
-            }
-        }
-    }
-
-    /// Drops the possessive that goes without saying: "my" in "how do I reset my password", and
-    /// "your" in "what is your address". The other one stays, so the two never meet.
-    pub fn drop_implied_owner(&self, tokens: &mut Vec<Token>) {
-        let has = |term| tokens.iter().any(|token| token.term == term);
-        let about_doing = tokens.windows(2).any(|pair| {
-            [self.how, self.can, self.r#where].contains(&pair[0].term) && pair[1].term == self.i
-        });
-        let implied = match (has(self.my), has(self.your)) {
-            (true, false) if about_doing => self.my,
-            (false, true) if !about_doing => self.your,
-            _ => return,
-        };
-        tokens.retain(|token| token.fixed || token.term != implied);
     }
 }
 

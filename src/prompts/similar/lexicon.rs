@@ -1,7 +1,7 @@
 //! The word lists and the user's settings, compiled into passes.
 
 use super::rewrite::{Action, Pass, Phrase};
-use super::terms::{Class, Terms};
+use super::terms::{Class, Term, Terms};
 use super::tokens::{Token, split, tokenize};
 use crate::config::matching::MatchSettings;
 use crate::prompts::normalize::prose;
@@ -23,7 +23,9 @@ pub struct Lexicon {
     pub fillers: Pass,
     pub synonyms: Pass,
     pub phrases: Pass,
+    pub compounds: Pass,
     pub grammar: Pass,
+    pub first_person: Pass,
 }
 
 impl Lexicon {
@@ -71,10 +73,13 @@ impl Lexicon {
     fn add_line(&mut self, section: &str, line: &str) {
         if let Some(class) = Class::named(section) {
             for word in word_list::phrases(line) {
-                let term = self.terms.intern(&word);
+                let term = self.add_compound(&word);
                 self.terms.classify(term, class);
             }
             return;
+        }
+        if section == "compounds" {
+            return word_list::phrases(line).for_each(|words| _ = self.add_compound(&words));
         }
         let (patterns, replacement) = line.split_once("=>").unwrap_or((line, ""));
         let action = match (section, replacement.trim()) {
@@ -96,10 +101,22 @@ impl Lexicon {
                 "synonyms" => &mut self.synonyms,
                 "phrases" => &mut self.phrases,
                 "grammar" => &mut self.grammar,
+                "first person grammar" => &mut self.first_person,
                 _ => return,
             };
             pass.add(&phrase, &action);
         }
+    }
+
+    /// The one term that stands for these words, once the `compounds` pass has run.
+    fn add_compound(&mut self, words: &str) -> Term {
+        let term = self.terms.intern(words);
+        let phrase = self.phrase(words);
+        if phrase.terms.len() > 1 {
+            let joined = vec![Token::new(term, &self.terms)];
+            self.compounds.add(&phrase, &Action::Replace(joined));
+        }
+        term
     }
 
     fn tokens(&mut self, text: &str) -> Vec<Token> {

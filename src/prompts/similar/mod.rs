@@ -13,7 +13,6 @@ use std::sync::{LazyLock, OnceLock};
 
 use foldhash::HashSet;
 
-use self::grammar::Landmarks;
 use self::lexicon::{LISTS, Lexicon};
 use self::rewrite::Outcome;
 use self::terms::{Class, Classes, Terms};
@@ -31,27 +30,22 @@ const FILLER_ROUNDS: usize = 4;
 /// The rules of the `similar` level, compiled when first used.
 pub struct Similar {
     settings: MatchSettings,
-    compiled: OnceLock<(Lexicon, Landmarks)>,
+    lexicon: OnceLock<Lexicon>,
 }
 
 impl Similar {
     pub fn new(settings: &MatchSettings) -> Self {
         Self {
             settings: settings.clone(),
-            compiled: OnceLock::new(),
+            lexicon: OnceLock::new(),
         }
     }
 
     /// Working space for one thread. Keep it for many prompts: it remembers their words.
     pub fn worker(&self) -> SimilarWorker<'_> {
-        let (lexicon, landmarks) = self.compiled.get_or_init(|| {
-            let mut lexicon = Lexicon::new(&self.settings);
-            let landmarks = Landmarks::new(&mut lexicon.terms);
-            (lexicon, landmarks)
-        });
+        let lexicon = self.lexicon.get_or_init(|| Lexicon::new(&self.settings));
         SimilarWorker {
             lexicon,
-            landmarks,
             terms: lexicon.terms.clone(),
             tokens: Vec::new(),
             spare: Vec::new(),
@@ -62,7 +56,6 @@ impl Similar {
 
 pub struct SimilarWorker<'a> {
     lexicon: &'a Lexicon,
-    landmarks: &'a Landmarks,
     terms: Terms,
     tokens: Vec<Token>,
     spare: Vec<Token>,
@@ -88,7 +81,6 @@ impl SimilarWorker<'_> {
     fn rewrite(&mut self, normalized: &str) -> bool {
         let Self {
             lexicon,
-            landmarks,
             terms,
             tokens,
             spare,
@@ -96,9 +88,7 @@ impl SimilarWorker<'_> {
         } = self;
         tokens.clear();
         tokens::tokenize(&common_spelling(normalized), terms, tokens);
-        let classes = tokens.iter().fold(Classes::default(), |classes, token| {
-            classes.with(terms[token.word].classes)
-        });
+        let classes = classes_of(tokens, terms);
         if classes.has(Class::Foreign) && !classes.has(Class::English) {
             // Only the user's own rules apply, and to the words as they were written.
             tokens.clear();
@@ -111,7 +101,7 @@ impl SimilarWorker<'_> {
         if lexicon.keep.apply(tokens, spare) == Outcome::Verbatim {
             return false;
         }
-        landmarks.fix_letters(tokens);
+        grammar::fix_letters(tokens, terms);
         lexicon.spelling.apply(tokens, spare);
         grammar::reduce_gerunds(tokens, terms);
         for _ in 0..FILLER_ROUNDS {
@@ -121,14 +111,20 @@ impl SimilarWorker<'_> {
         }
         lexicon.synonyms.apply(tokens, spare);
         lexicon.phrases.apply(tokens, spare);
-        landmarks.drop_implied_owner(tokens);
+        lexicon.compounds.apply(tokens, spare);
+        let first_person = classes_of(tokens, terms).has(Class::FirstPerson);
+        order::sort_pairs(tokens, terms);
         lexicon.grammar.apply(tokens, spare);
+        if first_person {
+            lexicon.first_person.apply(tokens, spare);
+        }
         grammar::keep_first_case(tokens, terms);
-        order::reorder(tokens, terms);
+        order::reorder(tokens, terms, first_person);
         // Without a topic, the small words are the whole message: "hi" is not "thanks".
-        tokens
-            .iter()
-            .any(|token| !terms[token.word].classes.has(Class::Function))
+        tokens.iter().any(|token| {
+            let classes = terms[token.word].classes;
+            !classes.has(Class::Function) && !classes.has(Class::Question)
+        })
     }
 
     fn write_tokens(&mut self) {
@@ -142,6 +138,11 @@ impl SimilarWorker<'_> {
             after_unspaced = word.unspaced;
         }
     }
+}
+
+fn classes_of(tokens: &[Token], terms: &Terms) -> Classes {
+    let classes = tokens.iter().map(|token| terms[token.word].classes);
+    classes.fold(Classes::default(), Classes::with)
 }
 
 /// Whether the text has signs of code or a formula, in which every word may matter.

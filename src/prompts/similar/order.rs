@@ -1,18 +1,81 @@
 //! The reorderings that keep a prompt's meaning.
+//!
+//! Words are dealt onto tracks, and keep their order on each. A word may thus pass words of other
+//! kinds, while two of a kind, such as the ends of a journey, can never change places.
 
 use super::terms::{Class, Terms};
 use super::tokens::Token;
 
-/// The longest Chinese verb that is taken to have its object in front.
+/// More tokens than this are several sentences, between which nothing may move.
+const LONGEST_SENTENCE: usize = 32;
+/// The most characters of a Chinese verb that is taken to have its object in front.
 const LONGEST_VERB: usize = 2;
+/// The most words on either side of "and" that are taken to be one item; twice as many characters.
+const LONGEST_ITEM: usize = 3;
 
-pub fn reorder(tokens: &mut [Token], terms: &Terms) {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Track {
+    Question,
+    Tense,
+    Negation,
+    Action,
+    Rest,
+    Aside,
+}
+
+pub fn reorder(tokens: &mut [Token], terms: &Terms, first_person: bool) {
+    if tokens.len() > LONGEST_SENTENCE {
+        return;
+    }
     let is = |token: &Token, class| !token.fixed && terms[token.word].classes.has(class);
-    if let Some(at) = tokens.iter().position(|token| is(token, Class::Question)) {
-        if tokens.len() - at - 1 <= LONGEST_VERB {
-            tokens.rotate_left(at);
-        } else {
-            tokens[..=at].rotate_right(1);
-        }
+    let count = |class| tokens.iter().filter(|token| is(token, class)).count();
+    // Where there are two of a kind, or two clauses, a word's place says what it belongs to.
+    let free_question = count(Class::Question) <= 1;
+    let one_clause = count(Class::Conjunction) == 0;
+    let free_tense = count(Class::Tense) <= 1;
+    let free_action =
+        first_person && one_clause && count(Class::Action) == 1 && count(Class::Negation) <= 1;
+
+    // 发票怎么开 is 怎么开发票.
+    let tail = tokens.len().saturating_sub(LONGEST_VERB + 1);
+    if let Some(at) = (tokens[tail..].iter()).position(|token| is(token, Class::AfterTopic)) {
+        tokens.rotate_left(tail + at);
+    }
+    tokens.sort_by_key(|token| match token {
+        _ if free_question && is(token, Class::Question) => Track::Question,
+        _ if free_tense && is(token, Class::Tense) => Track::Tense,
+        _ if free_action && is(token, Class::Negation) => Track::Negation,
+        _ if free_action && is(token, Class::Action) => Track::Action,
+        _ if one_clause && is(token, Class::Aside) => Track::Aside,
+        _ => Track::Rest,
+    });
+}
+
+/// Puts the two sides of "and" or "or" in one order, where small words or the prompt's ends show
+/// how far each side reaches, and both are alike.
+pub fn sort_pairs(tokens: &mut [Token], terms: &Terms) {
+    let is = |token: &Token, class| terms[token.word].classes.has(class);
+    let count = |class| tokens.iter().filter(|token| is(token, class)).count();
+    if count(Class::Symmetric) != 1 || count(Class::Ordered) > 0 {
+        return;
+    }
+    let Some(at) = tokens.iter().position(|token| is(token, Class::Symmetric)) else {
+        return;
+    };
+    let in_item = |token: &&Token| !is(token, Class::Function);
+    let left = tokens[..at].iter().rev().take_while(in_item).count();
+    let right = tokens[at + 1..].iter().take_while(in_item).count();
+    let text = |token: &Token| &*terms[token.term].text;
+    let pair = &mut tokens[at - left..=at + right];
+    let is_plain = |token: &Token| {
+        !token.fixed && !is(token, Class::Action) && text(token).chars().all(char::is_alphabetic)
+    };
+    let sorted = (pair[..left].iter().map(text)).le(pair[left + 1..].iter().map(text));
+    let alike = left > 0
+        && right > 0
+        && left.max(right) <= LONGEST_ITEM * (1 + usize::from(terms[pair[0].word].unspaced));
+    if alike && !sorted && pair.iter().all(is_plain) {
+        pair.rotate_left(left + 1);
+        pair[right..].rotate_right(1);
     }
 }

@@ -28,16 +28,24 @@ pub enum Class {
     Determiner,
     /// An `-ing` word after it is a verb.
     BeforeVerb,
-    /// Opens a phrase that may stand anywhere in its sentence.
-    Preposition,
-    /// Joins two things whose order does not matter.
+    /// Shows that the asker speaks of themselves, so that there is no doubt who acts.
+    FirstPerson,
+    /// May open a second clause.
     Conjunction,
-    /// Makes the order of a list matter.
+    /// Joins two things whose order does not matter.
+    Symmetric,
+    /// Makes that order matter after all.
     Ordered,
-    /// May stand anywhere in its sentence.
-    Floating,
-    /// Opens a question, or follows its topic.
+    /// Says what kind of question this is.
     Question,
+    /// A Chinese question word whose verb may have its object in front of both.
+    AfterTopic,
+    Tense,
+    /// A day, a time or a remark on the whole sentence.
+    Aside,
+    /// What the asker does to a thing, or what has become of it.
+    Action,
+    Negation,
 }
 
 impl Class {
@@ -48,11 +56,16 @@ impl Class {
             "function" => Self::Function,
             "determiner" => Self::Determiner,
             "before verb" => Self::BeforeVerb,
-            "preposition" => Self::Preposition,
+            "first person" => Self::FirstPerson,
             "conjunction" => Self::Conjunction,
+            "symmetric" => Self::Symmetric,
             "ordered" => Self::Ordered,
-            "floating" => Self::Floating,
             "question" => Self::Question,
+            "after topic" => Self::AfterTopic,
+            "tense" => Self::Tense,
+            "aside" => Self::Aside,
+            "action" => Self::Action,
+            "negation" => Self::Negation,
             _ => return None,
         })
     }
@@ -137,6 +150,9 @@ impl Terms {
         let mut classes = Classes::default();
         if text.contains(is_foreign_letter) {
             classes.add(Class::Foreign);
+        }
+        if text.len() == 4 && matches!(text.parse(), Ok(1700..=2099u16)) {
+            classes.add(Class::Aside);
         }
         self.words.push(Word {
             text: text.into(),
