@@ -8,8 +8,9 @@ use serde::Deserialize;
 
 use crate::units::Seconds;
 
-const CONNECTION: &str = "Connecting to Redis";
-const SCOPE: &str = "Scanning Redis";
+/// Headings in `--help`.
+pub const CONNECTION: &str = "Connecting to Redis";
+pub const SCOPE: &str = "Scanning Redis";
 
 /// How Redis is scanned. The server and its password are never read from a settings file.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema, clap::Args)]
@@ -76,12 +77,18 @@ pub struct RedisSettings {
     #[arg(long, value_name = "TIME", help_heading = SCOPE)]
     pub max_time: Option<Seconds>,
 
-    /// Most keys in one page of SCAN [default: 500, and fewer near maxmemory]
+    /// Most keys in one page of SCAN [default: 500, or 1000 far from the server]
     #[arg(long, value_name = "KEYS", help_heading = SCOPE)]
     pub count: Option<NonZeroU32>,
 }
 
 impl RedisSettings {
+    /// Whether anything is set that only TLS uses.
+    pub fn has_certificates(&self) -> bool {
+        let files = [&self.cacert, &self.cacertdir, &self.cert, &self.key];
+        self.sni.is_some() || files.iter().any(|file| file.is_some())
+    }
+
     /// These flags, with what they leave open taken from a settings file in `folder`.
     pub fn or(self, file: &Self, folder: &Path) -> Self {
         let file = file.clone();

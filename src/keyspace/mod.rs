@@ -1,17 +1,27 @@
 //! From a Redis or a snapshot to patterns with roles and TTL summaries.
 
+mod amount;
+pub mod histogram;
+pub mod inventory;
+pub mod live;
 mod node;
 pub mod patterns;
+pub mod select;
+pub mod snapshot;
 mod target;
-pub mod ttls;
+pub mod timeline;
+
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::Serialize;
 
+pub use amount::Amount;
 pub use node::{Access, CommandStats, Latency, Node};
 pub use target::{Address, Credentials, Server, Target, redact_urls};
 
-use crate::units;
+use crate::{text, units};
+use patterns::Pattern;
 
 /// What one scan found. It holds no key's value and, unless asked to, no secret from a key's name.
 #[derive(Clone, Debug, Default)]
@@ -19,6 +29,10 @@ pub struct Keyspace {
     pub scan: Summary,
     /// One for each primary that allowed INFO.
     pub nodes: Vec<Node>,
+    /// Most keys first.
+    pub patterns: Vec<Pattern>,
+    /// The length of each configured queue that was read; 0 for one that does not exist.
+    pub queue_lengths: BTreeMap<String, u64>,
 }
 
 /// What was scanned and how much of it was seen: the `scan` field of every Redis report.
@@ -55,9 +69,27 @@ impl Summary {
             _ => format!("databases {}", numbers.join(", ")),
         }];
         scope.extend(self.single_node.then(|| "this node only".to_owned()));
-        scope.extend(self.pattern.iter().map(|glob| format!("only `{glob}`")));
+        scope.extend(
+            self.pattern
+                .iter()
+                .map(|glob| format!("only {}", code(glob))),
+        );
         let time = units::time(self.captured_at);
         format!("{} ({}) at {time}", self.server, scope.join("; "))
+    }
+
+    /// Records that only the keys of `pattern` were counted.
+    pub fn narrow_to(&mut self, pattern: &str) {
+        let shown = text::mask(pattern);
+        self.pattern = Some(match self.pattern.take() {
+            Some(earlier) if earlier != shown => format!("{shown} within {earlier}"),
+            _ => shown.into_owned(),
+        });
+    }
+
+    fn count(&mut self, patterns: &[Pattern]) {
+        self.keys = patterns.iter().map(|pattern| pattern.keys).sum();
+        self.no_ttl = patterns.iter().map(|pattern| pattern.no_ttl).sum();
     }
 
     /// A figure counted by this scan, marked as a lower bound if the scan is incomplete.
@@ -68,6 +100,11 @@ impl Summary {
             format!("≥{figure}")
         }
     }
+}
+
+/// A pattern as code in a sentence, where a backtick of its own would end the code early.
+pub fn code(pattern: &str) -> String {
+    format!("`{}`", pattern.replace('`', "\\x60"))
 }
 
 /// Redis could not be reached or scanned at all.

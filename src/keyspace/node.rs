@@ -221,16 +221,25 @@ impl Node {
         self.text(field)?.parse().ok()
     }
 
-    /// A figure from a field such as `calls=3,usec=12`.
     fn part<T: FromStr>(&self, field: &str, part: &str) -> Option<T> {
-        let mut parts = self.text(field)?.split(',');
-        parts.find_map(|pair| pair.strip_prefix(part)?.strip_prefix('=')?.parse().ok())
+        self::part(self.text(field)?, part)
     }
 }
 
 /// The `name:value` lines of INFO.
 pub(super) fn fields(info: &str) -> impl Iterator<Item = (&str, &str)> {
     info.lines().filter_map(|line| line.trim().split_once(':'))
+}
+
+pub(super) fn field<T: FromStr>(info: &str, name: &str) -> Option<T> {
+    let (_, value) = fields(info).find(|(found, _)| *found == name)?;
+    value.parse().ok()
+}
+
+/// A figure from a value such as `calls=3,usec=12`.
+pub(super) fn part<T: FromStr>(value: &str, name: &str) -> Option<T> {
+    let mut parts = value.split(',');
+    parts.find_map(|pair| pair.strip_prefix(name)?.strip_prefix('=')?.parse().ok())
 }
 
 #[cfg(test)]

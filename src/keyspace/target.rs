@@ -55,6 +55,11 @@ impl Address {
         Self::Tcp { host, port }
     }
 
+    /// What redis-cli takes where a flag is left out.
+    pub fn or_default(host: Option<&str>, port: Option<u16>) -> Self {
+        Self::tcp(host.unwrap_or("127.0.0.1"), port.unwrap_or(REDIS_PORT))
+    }
+
     pub fn host(&self) -> &str {
         match self {
             Self::Tcp { host, .. } => host,

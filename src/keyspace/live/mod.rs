@@ -1,0 +1,296 @@
+//! Scans a live Redis without writing to it, reading a value or touching an idle time.
+//!
+//! [`deployment`] finds the nodes, [`rounds`] has a [`walk`] run on each until no key can have
+//! been missed, and [`probe`] adds types and sizes for a sample of each pattern.
+
+mod cluster;
+mod deployment;
+mod fault;
+mod layout;
+mod ledger;
+mod link;
+mod pace;
+mod probe;
+mod rounds;
+mod session;
+mod socket;
+mod tls;
+mod walk;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use indicatif::ProgressBar;
+use jiff::Timestamp;
+
+use super::patterns::Census;
+use super::{Address, Credentials, Keyspace, ScanError, Server, Summary};
+use crate::config::redis::RedisSettings;
+use crate::units::{self, Seconds};
+use deployment::Deployment;
+use fault::{Cause, Fault, Halt};
+use ledger::Ledger;
+use link::Dialer;
+use pace::RateLimit;
+use socket::Patience;
+
+const DEFAULT_TIMEOUT: Seconds = Seconds(5);
+/// What the sample of types and sizes may add to a time budget.
+const SAMPLING_GRACE: Duration = Duration::from_secs(1);
+
+/// What to scan, and how.
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub server: Server,
+    /// Its `pattern` is passed to SCAN as a glob. `server` decides the user, database and master.
+    pub settings: RedisSettings,
+    /// Accept any TLS certificate.
+    pub insecure: bool,
+    /// For Sentinels that have accounts of their own.
+    pub sentinel_credentials: Credentials,
+    /// Yield to other clients of a busy server.
+    pub paced: bool,
+    /// Keys whose lengths are wanted. Reading one resets its idle time.
+    pub queues: Vec<String>,
+    /// Keep examples as they are, beside the masked ones.
+    pub unmask: bool,
+    /// Set this to end the scan early with what it has.
+    pub interrupt: Arc<AtomicBool>,
+}
+
+impl Options {
+    pub fn new(server: Server) -> Self {
+        Self {
+            server,
+            settings: RedisSettings::default(),
+            insecure: false,
+            sentinel_credentials: Credentials::default(),
+            paced: true,
+            queues: Vec::new(),
+            unmask: false,
+            interrupt: Arc::default(),
+        }
+    }
+
+    fn dialer(&self) -> anyhow::Result<Dialer> {
+        let Self {
+            server, settings, ..
+        } = self;
+        let Seconds(timeout) = settings.timeout.unwrap_or(DEFAULT_TIMEOUT);
+        anyhow::ensure!(timeout > 0, "the timeout must be at least 1s");
+        let tls = || tls::Tls::new(settings, server.seeds[0].host(), self.insecure);
+        let budget = settings.max_time.map(|time| Duration::from_secs(time.0));
+        Ok(Dialer {
+            tls: server.tls.then(tls).transpose()?,
+            credentials: server.credentials.clone(),
+            patience: Patience {
+                timeout: Duration::from_secs(timeout),
+                halt: Arc::new(Halt::new(self.interrupt.clone(), budget)),
+            },
+        })
+    }
+}
+
+/// Scans every key in scope. A scan that saw only some is marked incomplete; one that could read
+/// no page fails with a [`ScanError`].
+pub fn scan(options: &Options, progress: &ProgressBar) -> anyhow::Result<Keyspace> {
+    let dialer = options.dialer()?;
+    let mut remarks = Remarks::default();
+    let (mut deployment, layout) = Deployment::discover(options, &dialer, &mut remarks)
+        .map_err(|(seed, fault)| ScanError(format!("cannot scan {seed}: {fault}")))?;
+    let settings = &options.settings;
+    let mut scan = Scan {
+        options,
+        dialer,
+        clustered: deployment.clustered,
+        glob: settings.pattern.as_deref(),
+        clock: Clock::new(deployment.time),
+        rate: settings.max_rate.map(RateLimit::new),
+        ledger: Mutex::new(Ledger::new(settings.max_keys.map(Into::into))),
+        census: Mutex::default(),
+        progress,
+    };
+    let outcome = rounds::run(&scan, &mut deployment, layout, &mut remarks);
+    let finished_at = scan.clock.now();
+    scan.explain_gaps(&outcome.faults, &mut remarks);
+    if !outcome.advanced {
+        let reasons = Vec::from_iter(remarks.gaps).join("\n");
+        return Err(ScanError(format!("cannot scan {}. {reasons}", options.server.name())).into());
+    }
+    if outcome.nodes.len() + outcome.faults.len() < outcome.layout.shards.len() {
+        remarks.unchecked(
+            "Memory, evictions and hit rate: INFO was refused, so the scan also ran at the pace \
+             for a busy server; allow +info.",
+        );
+    }
+
+    let mut databases = lock(&scan.ledger).close();
+    if databases.is_empty() {
+        databases.push(options.server.database.unwrap_or(0));
+    }
+    let mut draft = std::mem::take(&mut *lock(&scan.census)).finish();
+    let mut shards = outcome.layout.shards;
+    shards.retain(|shard| !outcome.faults.contains_key(&shard.source));
+    scan.make_time_for_sampling();
+    probe::sample(&scan, &shards, draft.probes_mut(), &mut remarks);
+    let queue_lengths = probe::queue_lengths(&scan, &shards, &databases, &mut remarks);
+    let patterns = draft.into_patterns(options.unmask);
+
+    let mut summary = Summary {
+        server: options.server.name(),
+        databases,
+        single_node: settings.single_node && deployment.clustered,
+        captured_at: scan.clock.start,
+        finished_at,
+        complete: remarks.gaps.is_empty(),
+        incomplete_because: Vec::from_iter(remarks.gaps),
+        not_checked: Vec::from_iter(remarks.unchecked),
+        ..Summary::default()
+    };
+    summary.count(&patterns);
+    Ok(Keyspace {
+        scan: summary,
+        nodes: outcome.nodes,
+        patterns,
+        queue_lengths,
+    })
+}
+
+/// What the threads of one scan share.
+struct Scan<'a> {
+    options: &'a Options,
+    dialer: Dialer,
+    clustered: bool,
+    glob: Option<&'a str>,
+    clock: Clock,
+    rate: Option<RateLimit>,
+    ledger: Mutex<Ledger>,
+    census: Mutex<Census>,
+    progress: &'a ProgressBar,
+}
+
+impl Scan<'_> {
+    fn expect_keys(&self, keys: u64) {
+        (self.progress).update(|state| state.set_len(state.len().unwrap_or(0) + keys));
+    }
+
+    fn explain_gaps(&self, faults: &BTreeMap<Address, Fault>, remarks: &mut Remarks) {
+        for (node, fault) in faults {
+            let is_seed = self.options.server.seeds.contains(node);
+            let hint = match fault {
+                Fault::Lost(_) if self.clustered && !is_seed => {
+                    " If the cluster's own addresses cannot be reached from here, scan each node \
+                     with --single-node."
+                }
+                _ => "",
+            };
+            remarks.gap(format!("The scan of {node} failed: {fault}.{hint}"));
+        }
+        if let Some(cause) = self.dialer.patience.halt.cause() {
+            remarks.gap(match cause {
+                Cause::Interrupt => "The scan was interrupted.",
+                Cause::TimeBudget => "The scan stopped at its time budget, --max-time.",
+                Cause::KeyBudget => "The scan stopped at its key budget, --max-keys.",
+            });
+        }
+        let ledger = lock(&self.ledger);
+        if ledger.denied > 0 {
+            remarks.gap(format!(
+                "This user was denied the TTLs of {} (NOPERM); give it the key pattern ~*, or \
+                 pick the keys that it may read with --pattern.",
+                units::counted(ledger.denied, "key")
+            ));
+        }
+        if ledger.elsewhere > 0 {
+            remarks.gap(format!(
+                "The TTLs of {} were redirected to another node and not read; try again when no \
+                 slot is moving.",
+                units::counted(ledger.elsewhere, "key")
+            ));
+        }
+    }
+
+    /// A budget ends the walk, but what it saw still deserves types and sizes.
+    fn make_time_for_sampling(&mut self) {
+        let grace = self.options.settings.max_time.map(|_| SAMPLING_GRACE);
+        self.dialer.patience.halt = Arc::new(Halt::new(self.options.interrupt.clone(), grace));
+    }
+}
+
+/// What a scan has to say about itself, in sentences.
+#[derive(Default)]
+struct Remarks {
+    /// Reasons why keys may have been missed.
+    gaps: BTreeSet<String>,
+    unchecked: BTreeSet<String>,
+}
+
+impl Remarks {
+    fn gap(&mut self, sentence: impl Into<String>) {
+        self.gaps.insert(sentence.into());
+    }
+
+    fn unchecked(&mut self, sentence: impl Into<String>) {
+        self.unchecked.insert(sentence.into());
+    }
+
+    fn extend(&mut self, other: Self) {
+        self.gaps.extend(other.gaps);
+        self.unchecked.extend(other.unchecked);
+    }
+}
+
+/// The server's time if it tells it, since a CI runner's clock may be off. It never jumps.
+struct Clock {
+    start: Timestamp,
+    started: Instant,
+}
+
+impl Clock {
+    fn new(server_microseconds: Option<i64>) -> Self {
+        let told = server_microseconds.and_then(|time| Timestamp::from_microsecond(time).ok());
+        Self {
+            start: told.unwrap_or_else(Timestamp::now),
+            started: Instant::now(),
+        }
+    }
+
+    fn now(&self) -> Timestamp {
+        let now = self.start.checked_add(self.started.elapsed());
+        now.unwrap_or(Timestamp::MAX)
+    }
+}
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().expect("a thread's panic ends the scan")
+}
+
+/// Makes attempts until one succeeds, and otherwise gives the last failure.
+fn first_success<T, E>(attempts: impl Iterator<Item = Result<T, E>>) -> Option<Result<T, E>> {
+    let mut failure = None;
+    for attempt in attempts {
+        if attempt.is_ok() {
+            return Some(attempt);
+        }
+        failure = Some(attempt);
+    }
+    failure
+}
+
+/// One thread for each item, since the work is waiting for servers.
+fn in_parallel<T: Send, R: Send>(
+    items: impl IntoIterator<Item = T>,
+    work: impl Fn(T) -> R + Sync,
+) -> Vec<R> {
+    std::thread::scope(|scope| {
+        let work = &work;
+        let spawn = |item| scope.spawn(move || work(item));
+        let threads: Vec<_> = items.into_iter().map(spawn).collect();
+        let results = threads.into_iter().map(|thread| thread.join());
+        results
+            .map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
+}

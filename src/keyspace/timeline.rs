@@ -1,0 +1,111 @@
+//! When keys will expire, by the clock.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::Amount;
+use super::patterns::{Pattern, Tally};
+use crate::units::{DAY, HOUR, MINUTE, Seconds};
+
+const MOST_STEPS: u64 = 24;
+const STEPS: [u64; 20] = [
+    1,
+    2,
+    5,
+    10,
+    15,
+    30,
+    MINUTE,
+    2 * MINUTE,
+    5 * MINUTE,
+    10 * MINUTE,
+    15 * MINUTE,
+    30 * MINUTE,
+    HOUR,
+    2 * HOUR,
+    6 * HOUR,
+    12 * HOUR,
+    DAY,
+    7 * DAY,
+    30 * DAY,
+    365 * DAY,
+];
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Timeline {
+    pub step_seconds: u64,
+    /// Consecutive stretches of time from the capture on, each starting at a round time.
+    pub steps: Vec<Step>,
+    /// What expires after the last step.
+    pub later: Amount,
+    /// The second of the steps in which the most keys expire.
+    pub busiest_second: Option<Step>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Step {
+    pub from: Timestamp,
+    #[serde(flatten)]
+    pub amount: Amount,
+}
+
+impl Timeline {
+    pub fn new(patterns: &[Pattern], captured_at: Timestamp, horizon: Option<Seconds>) -> Self {
+        let now = captured_at.as_second();
+        let all = Tally::sum(patterns.iter().map(|pattern| &pattern.expiries));
+        let span = horizon.map_or_else(|| natural_span(&all, now), |horizon| horizon.0);
+        let step = STEPS.into_iter().find(|step| step * MOST_STEPS >= span);
+        let step = step.unwrap_or(STEPS[STEPS.len() - 1]);
+        let start = now - now.rem_euclid(step as i64);
+        let index = |second: i64| second.saturating_sub(start).max(0) as u64 / step;
+        // A natural timeline fills its room, and ends with the last expiry that fits.
+        let reach = horizon.map_or(step * MOST_STEPS, |_| span.min(step * MOST_STEPS));
+        let fitting = (all.iter().map(|(second, _)| index(second)))
+            .take_while(|&n| n <= index(now + reach as i64));
+        let last = horizon.map_or_else(|| fitting.last(), |_| Some(index(now + reach as i64)));
+
+        let at = |second| Timestamp::from_second(second).unwrap_or(Timestamp::MAX);
+        let mut steps: Vec<_> = (0..last.map_or(0, |last| last + 1))
+            .map(|n| Step {
+                from: at(start + (n * step) as i64),
+                amount: Amount::default(),
+            })
+            .collect();
+        let busiest = (all.iter())
+            .take_while(|&(second, _)| Some(index(second)) <= last)
+            .max_by_key(|&(second, keys)| (keys, std::cmp::Reverse(second)))
+            .map(|(second, _)| second);
+        let (mut later, mut peak) = (Amount::default(), Amount::default());
+        for pattern in patterns {
+            let size = pattern.expiring_bytes_per_key();
+            for (second, keys) in pattern.expiries.iter() {
+                let step = steps.get_mut(index(second) as usize);
+                *step.map_or(&mut later, |step| &mut step.amount) += Amount::new(keys, size);
+                if Some(second) == busiest {
+                    peak += Amount::new(keys, size);
+                }
+            }
+        }
+        Self {
+            step_seconds: step,
+            steps,
+            later,
+            busiest_second: busiest.map(|second| Step {
+                from: at(second),
+                amount: peak,
+            }),
+        }
+    }
+}
+
+/// The time until nine in ten of today's expiries have passed, so that month-long sessions do not
+/// squeeze a cache's next hour into one bar. If today has hardly any, it is of all expiries.
+fn natural_span(expiries: &Tally, now: i64) -> u64 {
+    let today = expiries
+        .iter()
+        .take_while(|&(second, _)| second <= now + DAY as i64);
+    let today = today.map(|(_, keys)| keys).sum::<u64>() as f64 / expiries.total() as f64;
+    let share = if today >= 0.1 { today } else { 1.0 };
+    let end = expiries.quantile(0.9 * share).unwrap_or(now);
+    end.saturating_sub(now).max(0) as u64
+}

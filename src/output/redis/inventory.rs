@@ -1,0 +1,137 @@
+//! The report of `scan`.
+
+use serde_json::json;
+
+use super::{caveats, count, headline, memory, memory_method};
+use crate::keyspace::inventory::{Inventory, NodeRow, PatternRow};
+use crate::keyspace::{Amount, Summary};
+use crate::output::Column::{Literal, Number, Text};
+use crate::output::csv::Rows;
+use crate::output::{Block, Document, Report};
+use crate::units::{self, or_dash};
+
+impl Report for Inventory {
+    fn document(&self) -> Document {
+        let scan = &self.scan;
+        let mut document = Document::new(headline(scan));
+        let (named, rest) = self.patterns.split_at(self.top.min(self.patterns.len()));
+        let rows = named.iter().map(|row| pattern_cells(scan, row));
+        document.table(
+            [
+                Literal("Pattern"),
+                Text("Role"),
+                Text("Type"),
+                Number("Keys"),
+                Number("No TTL"),
+                Number("Median TTL"),
+                Number("Est. memory"),
+            ],
+            rows.chain((!rest.is_empty()).then(|| rest_cells(scan, rest))),
+        );
+        if let Some(method) = memory_method(self.whole.total) {
+            let total = memory(scan, self.whole.total);
+            document.note(format!("{method} The keys take about {total} in all."));
+        }
+        document.table(
+            [
+                Literal("Node"),
+                Text("Version"),
+                Number("Used memory"),
+                Number("Limit"),
+                Text("Eviction policy"),
+                Number("Evicted keys"),
+            ],
+            self.nodes.iter().map(node_cells),
+        );
+        caveats(&mut document, scan);
+
+        let mut next = Vec::new();
+        if !rest.is_empty() {
+            next.push(format!(
+                "`--top {}` lists every pattern.",
+                self.patterns.len()
+            ));
+        }
+        next.push(if scan.keys == 0 {
+            "If you expected keys, check the server, the database and `--pattern`.".to_owned()
+        } else {
+            "`ttlscope lint` says which of these keys are a problem, and `ttlscope histogram` when \
+             they expire."
+                .to_owned()
+        });
+        document.push(Block::Next(next));
+        document
+    }
+
+    fn rows(&self) -> Rows {
+        let row = |row: &PatternRow| {
+            json!([
+                row.pattern,
+                row.role,
+                row.key_type,
+                row.amount.keys,
+                row.no_ttl,
+                row.min_ttl_seconds,
+                row.median_ttl_seconds,
+                row.max_ttl_seconds,
+                row.amount.bytes(),
+                self.scan.complete,
+            ])
+        };
+        Rows {
+            header: &[
+                "pattern",
+                "role",
+                "type",
+                "keys",
+                "no_ttl",
+                "min_ttl_seconds",
+                "median_ttl_seconds",
+                "max_ttl_seconds",
+                "estimated_bytes",
+                "complete",
+            ],
+            rows: self.patterns.iter().map(row).collect(),
+        }
+    }
+}
+
+fn pattern_cells(scan: &Summary, row: &PatternRow) -> Vec<String> {
+    vec![
+        row.pattern.clone(),
+        row.role.to_string(),
+        or_dash(row.key_type.clone(), String::from),
+        count(scan, row.amount.keys),
+        count(scan, row.no_ttl),
+        or_dash(row.median_ttl_seconds, |ttl| units::duration(ttl as f64)),
+        memory(scan, row.amount),
+    ]
+}
+
+fn rest_cells(scan: &Summary, rest: &[PatternRow]) -> Vec<String> {
+    let amount: Amount = rest.iter().map(|row| row.amount).sum();
+    vec![
+        format!("({})", units::counted(rest.len() as u64, "more pattern")),
+        String::new(),
+        String::new(),
+        count(scan, amount.keys),
+        count(scan, rest.iter().map(|row| row.no_ttl).sum()),
+        String::new(),
+        memory(scan, amount),
+    ]
+}
+
+fn node_cells(node: &NodeRow) -> Vec<String> {
+    let limit = |bytes| match bytes {
+        0 => "none".to_owned(),
+        _ => units::bytes(bytes),
+    };
+    vec![
+        node.address.clone(),
+        or_dash(node.version.clone(), String::from),
+        or_dash(node.used_memory, units::bytes),
+        or_dash(node.maxmemory, limit),
+        or_dash(node.maxmemory_policy.clone(), String::from),
+        or_dash(node.evicted_keys, units::count),
+    ]
+}
