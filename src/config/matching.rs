@@ -1,9 +1,12 @@
 //! The `[matching]` table.
 
+use std::num::NonZeroUsize;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::prompts::{KeyPart, Level};
+use crate::units::Share;
 
 /// Which requests count as the same.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -21,4 +24,10 @@ pub struct MatchSettings {
     pub fillers: Vec<String>,
     /// Words or phrases, such as product names, that no built-in rule may drop or change.
     pub keep: Vec<String>,
+    /// The model of the `semantic` level: its name on the Hugging Face hub, or a folder.
+    pub embedding_model: Option<String>,
+    /// The cosine from which the `semantic` level merges two prompts.
+    pub threshold: Option<Share>,
+    /// The most prompts that the `semantic` level embeds. Of more, it takes a sample.
+    pub embedding_limit: Option<NonZeroUsize>,
 }

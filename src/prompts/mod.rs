@@ -3,8 +3,10 @@
 
 mod categories;
 mod key;
+mod keywords;
 mod normalize;
 mod script;
+pub mod semantic;
 mod similar;
 mod word_list;
 
@@ -16,6 +18,7 @@ use serde::{Deserialize, Serialize};
 pub use categories::{Categories, Profile, TextVerdict};
 pub use key::{KeyBy, KeyPart, KeyReport, KeyRequest, KeyedPrompt, Scope, cache_key};
 pub use normalize::normalize;
+pub use semantic::Semantic;
 pub use similar::{Similar, SimilarWorker, content_words};
 
 /// How alike two prompts must be to share an answer. Each level merges all that those before it do.

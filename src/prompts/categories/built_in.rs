@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use smallvec::SmallVec;
 
-use super::keywords::{Found, Keywords};
+use crate::prompts::keywords::{Found, Keywords};
 use crate::prompts::script::{is_cyrillic, is_han, is_unspaced};
 use crate::prompts::word_list;
 use crate::units::{HOUR, MINUTE};

@@ -1,7 +1,6 @@
 //! Sorting requests by how long their answers last.
 
 mod built_in;
-mod keywords;
 
 use std::borrow::Cow;
 
@@ -9,7 +8,7 @@ use anyhow::{Context, ensure};
 use regex::Regex;
 
 use self::built_in::BuiltIn;
-use self::keywords::Keywords;
+use super::keywords::Keywords;
 use super::normalize::{is_code_block, prose};
 use super::script::common_spelling;
 use crate::config::Settings;

@@ -17,6 +17,7 @@ use self::lexicon::{LISTS, Lexicon};
 use self::rewrite::Outcome;
 use self::terms::{Class, Classes, Terms};
 use self::tokens::Token;
+pub(super) use self::tokens::split;
 use super::normalize::is_code_block;
 use super::script::{common_spelling, is_han};
 use super::word_list;
@@ -146,7 +147,7 @@ fn classes_of(tokens: &[Token], terms: &Terms) -> Classes {
 }
 
 /// Whether the text has signs of code or a formula, in which every word may matter.
-fn is_code(text: &str) -> bool {
+pub(super) fn is_code(text: &str) -> bool {
     let bytes = text.as_bytes();
     let is_sign = |byte: &u8| b"={}[]<>_\\|`*^;".contains(byte);
     let is_call_or_flag =
@@ -165,7 +166,7 @@ pub fn content_words(normalized: &str) -> impl Iterator<Item = &str> {
     });
     let is_content = |word: &str| !FUNCTION_WORDS.contains(&*common_spelling(word));
     let mut words = Vec::new();
-    tokens::split(normalized, |word| {
+    split(normalized, |word| {
         if word.chars().count() > 2 && word.chars().all(char::is_alphabetic) && is_content(word) {
             words.push(word);
         }

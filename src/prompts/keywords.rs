@@ -2,7 +2,7 @@
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, BuildError};
 
-use crate::prompts::script::is_word_part;
+use super::script::is_word_part;
 
 /// Phrases, each with a label. They match whole words, unless they end in `*`.
 pub struct Keywords<T> {
