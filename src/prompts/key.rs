@@ -12,7 +12,9 @@ use crate::text;
 const PREFIX: &str = "llm:v1";
 
 /// Something beside the prompt on which two requests must agree.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum KeyPart {
     /// The model's name
@@ -45,6 +47,16 @@ impl KeyBy {
             params: parts.contains(&KeyPart::Params),
             user: parts.contains(&KeyPart::User),
         }
+    }
+
+    pub fn parts(self) -> Vec<KeyPart> {
+        let parts = [
+            self.model.then_some(KeyPart::Model),
+            self.context.then_some(KeyPart::Context),
+            self.params.then_some(KeyPart::Params),
+            self.user.then_some(KeyPart::User),
+        ];
+        parts.into_iter().flatten().collect()
     }
 }
 

@@ -120,6 +120,15 @@ impl Categories {
         &self.field_paths
     }
 
+    /// The names of the built-in categories and of the configured ones.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let built_in = BuiltIn::ALL
+            .into_iter()
+            .map(|category| -> &str { category.name() });
+        let unchanged = built_in.filter(|name| self.find(name).is_none());
+        unchanged.chain(self.configured.iter().map(|(name, _)| name.as_str()))
+    }
+
     pub fn by_text(&self, raw: &str, normalized: &str) -> TextVerdict {
         let text = if is_code_block(normalized) {
             Cow::Owned(prose(normalized))

@@ -80,7 +80,9 @@ impl Traits {
             quoted ^= matches!(word.as_str(), "\"" | "《" | "》");
             let is_literal = |c: char| !c.is_alphabetic() && !"'\"()-/&.,:;!?《》".contains(c);
             if quoted || word.contains(is_literal) {
-                traits.literals.push(word.trim_end_matches(['!', ':']).into());
+                traits
+                    .literals
+                    .push(word.trim_end_matches(['!', ':']).into());
             }
         }
         let cues: Vec<_> = CUES.find(&text).collect();
@@ -140,9 +142,9 @@ impl Traits {
     /// Whether the words on the two sides of a pivot have changed places, as in "A to B", "B to A".
     fn reverses(&self, other: &Self) -> bool {
         let crosses = |these: &[String], those: &[String], mine: &[String], theirs: &[String]| {
-            these.iter().any(|word| {
-                those.contains(word) && !mine.contains(word) && !theirs.contains(word)
-            })
+            these
+                .iter()
+                .any(|word| those.contains(word) && !mine.contains(word) && !theirs.contains(word))
         };
         self.pivots.iter().any(|&at| {
             other.pivots.iter().any(|&other_at| {
@@ -182,10 +184,17 @@ fn names(raw: &str) -> Vec<String> {
     let shouted = !raw.contains(char::is_lowercase);
     let mut names = Vec::new();
     for sentence in raw.split(['.', '?', '!', ':', ',', '\n']) {
-        let words = sentence.split(|c| !is_word_part(c)).filter(|w| !w.is_empty());
+        let words = sentence
+            .split(|c| !is_word_part(c))
+            .filter(|w| !w.is_empty());
         for (at, word) in words.enumerate() {
-            let capital = word.chars().skip(usize::from(at == 0)).any(char::is_uppercase);
-            if word.chars().all(char::is_alphabetic) && (chinese || capital && !shouted && word != "I") {
+            let capital = word
+                .chars()
+                .skip(usize::from(at == 0))
+                .any(char::is_uppercase);
+            if word.chars().all(char::is_alphabetic)
+                && (chinese || capital && !shouted && word != "I")
+            {
                 names.push(prose(word));
             }
         }

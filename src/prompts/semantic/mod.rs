@@ -161,8 +161,11 @@ impl Semantic {
             let known = &matrix[..end * width];
             let cosines = self.model.cosines(&known[start * width..], known)?;
             for (at, row) in (start..).zip(cosines.chunks(end)) {
-                let leads_anywhere =
-                    |other: &Member| steps.iter().any(|s| s.leaders[other.index as usize].is_none());
+                let leads_anywhere = |other: &Member| {
+                    steps
+                        .iter()
+                        .any(|s| s.leaders[other.index as usize].is_none())
+                };
                 let mut near: Vec<_> = (row[..at].iter().copied().zip(members))
                     .filter(|&(similarity, other)| similarity >= lowest && leads_anywhere(other))
                     .collect();

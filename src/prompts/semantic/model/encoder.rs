@@ -47,7 +47,10 @@ impl Config {
             self.model_type
         );
         ensure!(
-            self.hidden_size.min(self.intermediate_size).min(self.type_vocab_size) > 0
+            self.hidden_size
+                .min(self.intermediate_size)
+                .min(self.type_vocab_size)
+                > 0
                 && self.hidden_size.is_multiple_of(self.num_attention_heads),
             "the sizes in config.json describe no network"
         );
@@ -111,7 +114,10 @@ impl Encoder {
             })
         };
         let table = |name, rows| {
-            weights.bytes(&format!("embeddings.{name}_embeddings.weight"), &[rows, width])
+            weights.bytes(
+                &format!("embeddings.{name}_embeddings.weight"),
+                &[rows, width],
+            )
         };
         let mut positions: Vec<_> =
             floats(table("position", config.max_position_embeddings)?).collect();
@@ -124,7 +130,9 @@ impl Encoder {
             vocabulary: start..start + vocabulary.len(),
             positions,
             norm: norm("embeddings")?,
-            layers: (0..config.num_hidden_layers).map(layer).collect::<Result<_, _>>()?,
+            layers: (0..config.num_hidden_layers)
+                .map(layer)
+                .collect::<Result<_, _>>()?,
             integers,
             reals: GemmExecutor::new(),
             file,

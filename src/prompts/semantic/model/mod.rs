@@ -63,7 +63,10 @@ impl Model {
             "it does not use mean pooling; name a model that does"
         );
         let sentence: SentenceConfig = files.json("sentence_bert_config.json")?;
-        let (vocabulary, weights) = (files.path("tokenizer.json")?, files.path("model.safetensors")?);
+        let (vocabulary, weights) = (
+            files.path("tokenizer.json")?,
+            files.path("model.safetensors")?,
+        );
         let (tokenizer, encoder) = rayon::join(
             || tokenizers::from_file(vocabulary),
             || Encoder::load(&config, &weights),
