@@ -11,6 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 pub const MINUTE: u64 = 60;
 pub const HOUR: u64 = 60 * MINUTE;
 pub const DAY: u64 = 24 * HOUR;
+pub const MONTH: u64 = 30 * DAY;
 const YEAR: u64 = 365 * DAY;
 
 /// A duration in whole seconds, typed as `90`, `90s`, `30m`, `1h30m`, `1.5h` or `7d`.
@@ -72,6 +73,22 @@ impl FromStr for Share {
     }
 }
 
+/// An amount of US dollars, typed as `15` or `$15`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize)]
+pub struct Usd(pub f64);
+
+impl FromStr for Usd {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let amount = text.trim().trim_start_matches('$').parse::<f64>().ok();
+        amount
+            .filter(|amount| amount.is_finite() && *amount >= 0.0)
+            .map(Self)
+            .ok_or_else(|| format!("`{text}` is not an amount of dollars; write it as 15 or 0.5"))
+    }
+}
+
 /// Lets settings give the quantity as a number or as text.
 macro_rules! number_or_text {
     ($($quantity:ident),*) => {$(
@@ -94,7 +111,7 @@ macro_rules! number_or_text {
         }
     )*};
 }
-number_or_text!(Seconds, Share);
+number_or_text!(Seconds, Share, Usd);
 
 /// `45 s`, `12 min`, `1 h 30 min`, `2 d 6 h`: at most two units, the smaller one rounded.
 pub fn duration(seconds: f64) -> String {

@@ -6,11 +6,16 @@ mod histogram;
 mod init;
 mod key;
 mod lint;
+mod log_args;
 mod match_args;
+mod output_args;
 mod progress;
 mod read_args;
+mod recommend;
 mod redis_args;
+mod repeats;
 mod scan;
+mod simulate;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -45,6 +50,9 @@ Exit codes:
 
 #[derive(Subcommand)]
 enum Command {
+    Repeats(repeats::Args),
+    Recommend(recommend::Args),
+    Simulate(simulate::Args),
     Key(key::Args),
     Scan(scan::Args),
     Histogram(histogram::Args),
@@ -64,8 +72,16 @@ enum Exit {
 
 /// Runs the command named by the process's arguments.
 pub fn run() -> ExitCode {
-    let exit = dispatch(Cli::parse()).unwrap_or_else(|error| {
-        tell("error", &format!("{error:#}"));
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if !error.use_stderr() => error.exit(),
+        Err(error) => {
+            tell(&error.render().to_string());
+            return ExitCode::from(Exit::BadInput as u8);
+        }
+    };
+    let exit = dispatch(cli).unwrap_or_else(|error| {
+        tell(&format!("error: {error:#}"));
         if error.is::<crate::keyspace::ScanError>() {
             Exit::Incomplete
         } else {
@@ -78,6 +94,9 @@ pub fn run() -> ExitCode {
 fn dispatch(cli: Cli) -> anyhow::Result<Exit> {
     let settings = || Settings::load(cli.config.as_deref());
     match cli.command {
+        Command::Repeats(args) => repeats::run(args, settings()?),
+        Command::Recommend(args) => recommend::run(args, settings()?),
+        Command::Simulate(args) => simulate::run(args, settings()?),
         Command::Key(args) => key::run(args, settings()?),
         Command::Scan(args) => scan::run(args, settings()?),
         Command::Histogram(args) => histogram::run(args, settings()?),
@@ -89,12 +108,14 @@ fn dispatch(cli: Cli) -> anyhow::Result<Exit> {
 
 /// Prints a warning on stderr.
 fn warn(message: &str) {
-    tell("warning", message);
+    tell(&format!("warning: {message}"));
 }
 
-fn tell(label: &str, message: &str) {
+/// Messages echo arguments, and an argument in the wrong place may be a URL with a password.
+fn tell(message: &str) {
+    let message = crate::keyspace::redact_urls(message);
     let lines: Vec<_> = message.trim_end().lines().map(escape::controls).collect();
-    let text = escape::ci_commands(&format!("{label}: {}\n", lines.join("\n")));
+    let text = escape::ci_commands(&(lines.join("\n") + "\n"));
     // With stderr closed there is nobody left to tell.
     let _ = std::io::stderr().write_all(text.as_bytes());
 }

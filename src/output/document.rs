@@ -11,6 +11,8 @@ pub struct Document {
 pub enum Block {
     /// The conclusion, in a sentence or two.
     Verdict(String),
+    /// The title of a group of headings.
+    Part(String),
     Heading(String),
     Text(String),
     /// Method, provenance or a caveat: quieter than the text around it.
@@ -20,6 +22,11 @@ pub enum Block {
     Code(String),
     Table(Table),
     Bars(Bars),
+    /// Line charts, and what stands for them where only text can be shown.
+    Plots {
+        plots: Vec<super::Plot>,
+        as_text: Box<Block>,
+    },
     /// What to do next.
     Next(Vec<String>),
 }

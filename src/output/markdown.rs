@@ -6,28 +6,36 @@ use super::{Bars, Block, Column, Document, Table, escape, terminal};
 const LONGEST_BAR: f64 = 24.0;
 
 pub fn render(document: &Document) -> String {
-    let blocks: Vec<_> = document
-        .blocks
-        .iter()
-        .map(|block| match block {
-            Block::Verdict(text) => format!("**{}**\n", prose(text)),
-            Block::Heading(text) => format!("### {}\n", prose(text)),
-            Block::Text(text) | Block::Note(text) => prose(text) + "\n",
-            Block::List(items) => list(items),
-            Block::Code(code) => {
-                let fence = fence_for(code, 3);
-                let lines: String = code
-                    .lines()
-                    .map(|line| escape::controls(line).into_owned() + "\n")
-                    .collect();
-                format!("{fence}\n{lines}{fence}\n")
-            }
-            Block::Table(cells) => table(cells),
-            Block::Bars(chart) => bars(chart),
-            Block::Next(steps) => format!("### Next\n\n{}", list(steps)),
-        })
-        .collect();
-    escape::ci_commands(&blocks.join("\n"))
+    escape::ci_commands(
+        &document
+            .blocks
+            .iter()
+            .map(block)
+            .collect::<Vec<_>>()
+            .join("\n"),
+    )
+}
+
+fn block(block: &Block) -> String {
+    match block {
+        Block::Part(text) => format!("## {}\n", prose(text)),
+        Block::Plots { as_text, .. } => self::block(as_text),
+        Block::Verdict(text) => format!("**{}**\n", prose(text)),
+        Block::Heading(text) => format!("### {}\n", prose(text)),
+        Block::Text(text) | Block::Note(text) => prose(text) + "\n",
+        Block::List(items) => list(items),
+        Block::Code(code) => {
+            let fence = fence_for(code, 3);
+            let lines: String = code
+                .lines()
+                .map(|line| escape::controls(line).into_owned() + "\n")
+                .collect();
+            format!("{fence}\n{lines}{fence}\n")
+        }
+        Block::Table(cells) => table(cells),
+        Block::Bars(chart) => bars(chart),
+        Block::Next(steps) => format!("### Next\n\n{}", list(steps)),
+    }
 }
 
 fn prose(text: &str) -> String {

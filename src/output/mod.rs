@@ -5,15 +5,18 @@ pub mod csv;
 mod destination;
 mod document;
 pub mod escape;
+pub mod html;
 pub mod json;
 pub mod lint;
 pub mod markdown;
+mod plot;
 pub mod redis;
 pub mod terminal;
 pub mod traffic;
 
 pub use destination::Destination;
 pub use document::{Bar, Bars, Block, Column, Document, Table};
+pub use plot::{Axis, Plot, Series, Unit};
 
 /// A result that can be written in every common [`Format`].
 pub trait Report: serde::Serialize {
@@ -32,6 +35,7 @@ pub enum Format {
     Json,
     Markdown,
     Csv,
+    Html,
 }
 
 /// The report as text in the given format.
@@ -40,6 +44,7 @@ pub fn render(report: &impl Report, format: Format) -> anyhow::Result<String> {
         Format::Table => Ok(terminal::render(&report.document())),
         Format::Json => json::render(report),
         Format::Markdown => Ok(markdown::render(&report.document())),
+        Format::Html => Ok(html::render(&report.document())),
         Format::Csv => csv::render(&report.rows()),
     }
 }

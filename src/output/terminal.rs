@@ -28,25 +28,29 @@ pub fn render(document: &Document) -> String {
             text.push('\n');
         }
         after_heading = matches!(block, Block::Heading(_));
-        text += &match block {
-            Block::Verdict(prose) | Block::Heading(prose) => {
-                styled(&paragraph(prose, "", ""), BOLD)
-            }
-            Block::Text(prose) => paragraph(prose, "", ""),
-            Block::Note(prose) => styled(&paragraph(prose, "", ""), QUIET),
-            Block::List(items) => list(items),
-            Block::Code(code) => escape::ci_commands(
-                &code
-                    .lines()
-                    .map(|line| format!("  {}\n", escape::controls(line)))
-                    .collect::<String>(),
-            ),
-            Block::Table(cells) => table(cells),
-            Block::Bars(chart) => bars(chart),
-            Block::Next(steps) => styled("Next\n", BOLD) + &list(steps),
-        };
+        text += &self::block(block);
     }
     text
+}
+
+fn block(block: &Block) -> String {
+    match block {
+        Block::Part(prose) => styled(&paragraph(&prose.to_uppercase(), "", ""), BOLD.underline()),
+        Block::Plots { as_text, .. } => self::block(as_text),
+        Block::Verdict(prose) | Block::Heading(prose) => styled(&paragraph(prose, "", ""), BOLD),
+        Block::Text(prose) => paragraph(prose, "", ""),
+        Block::Note(prose) => styled(&paragraph(prose, "", ""), QUIET),
+        Block::List(items) => list(items),
+        Block::Code(code) => escape::ci_commands(
+            &code
+                .lines()
+                .map(|line| format!("  {}\n", escape::controls(line)))
+                .collect::<String>(),
+        ),
+        Block::Table(cells) => table(cells),
+        Block::Bars(chart) => bars(chart),
+        Block::Next(steps) => styled("Next\n", BOLD) + &list(steps),
+    }
 }
 
 fn styled(lines: &str, style: Style) -> String {

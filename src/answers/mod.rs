@@ -1,0 +1,92 @@
+//! Tells whether two answers say different things. A model words one answer differently every
+//! time, so answers are reduced to their facts first: numbers, states such as "sold out", names,
+//! and the words that this log shows to last.
+
+mod facts;
+mod split;
+mod terms;
+mod vocabulary;
+
+pub use facts::Facts;
+pub use split::Split;
+
+use crate::traffic::{Arrival, RowId, Trace, Traffic};
+use vocabulary::Vocabulary;
+
+/// Reads the facts of the answers in one log.
+pub struct Answers<'a> {
+    traffic: &'a Traffic,
+    vocabulary: Vocabulary,
+}
+
+/// One answer to a question.
+pub struct Answer {
+    pub time_ms: i64,
+    pub facts: Facts,
+}
+
+impl<'a> Answers<'a> {
+    /// Learns from the most asked questions of `trace` which words are facts.
+    pub fn learn(traffic: &'a Traffic, trace: &Trace) -> Self {
+        Self {
+            traffic,
+            vocabulary: Vocabulary::learn(traffic, trace),
+        }
+    }
+
+    /// `None` if the answer was not logged, not kept, or came from a cache.
+    pub fn facts(&self, row: RowId) -> Option<Facts> {
+        self.traffic
+            .answer(row)
+            .map(|text| Facts::of(text, &self.vocabulary))
+    }
+
+    /// At most `most` of a question's answers, in time order, at gaps of every size.
+    pub fn history(&self, arrivals: &[Arrival], most: usize) -> Vec<Answer> {
+        let answer = |arrival: &Arrival| {
+            Some(Answer {
+                time_ms: arrival.time_ms,
+                facts: self.facts(arrival.row)?,
+            })
+        };
+        spread(&with_answers(self.traffic, arrivals), most)
+            .filter_map(answer)
+            .collect()
+    }
+}
+
+fn with_answers<'t>(traffic: &Traffic, arrivals: &'t [Arrival]) -> Vec<&'t Arrival> {
+    arrivals
+        .iter()
+        .filter(|arrival| traffic.answer(arrival.row).is_some())
+        .collect()
+}
+
+/// About `most` items from the whole slice. Steps cycle from one item to many, since short gaps
+/// show the rewording noise and long ones the change.
+fn spread<T: Copy>(items: &[T], most: usize) -> impl Iterator<Item = T> {
+    let mean = items.len().div_ceil(most).max(1);
+    let (short, middle) = (
+        (mean as f64).cbrt() as usize,
+        (mean as f64).powf(2.0 / 3.0) as usize,
+    );
+    let mut steps = [1, short, middle, 4 * mean - 1 - short - middle]
+        .into_iter()
+        .cycle();
+    std::iter::successors(Some(0), move |at| Some(at + steps.next()?))
+        .map_while(|at| items.get(at).copied())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::spread;
+
+    #[test]
+    fn a_spread_keeps_a_short_list_whole_and_covers_a_long_one() {
+        let items: Vec<usize> = (0..10_000).collect();
+        assert_eq!(spread(&items[..50], 100).collect::<Vec<_>>(), items[..50]);
+        let picked: Vec<_> = spread(&items, 100).collect();
+        assert_eq!((picked.len(), picked[1]), (100, 1));
+        assert!(picked[99] > 9_500);
+    }
+}

@@ -1,0 +1,222 @@
+//! A trace together with what its answers show, ready to try TTLs on.
+
+use std::ops::Range;
+
+use anyhow::ensure;
+use rayon::prelude::*;
+
+use super::figures::{Scale, Tally};
+use super::freshness::{Curve, Freshness, NoEvidence, Question};
+use super::policy::Tier;
+use super::replay::{Event, Rule, replay};
+use super::{ALWAYS, within};
+use crate::answers::{Answers, Facts, Split};
+use crate::config::cost::{CostSettings, Expiry};
+use crate::traffic::{Arrival, Key, Keying, Lane, Trace, Traffic};
+
+/// Bounds on the answers that are compared in one category.
+const QUESTIONS_READ: usize = 5_000;
+const ANSWERS_READ: usize = 384;
+const QUESTIONS_SPLIT: usize = 200;
+/// Answers belong to their users if the user alone changes this share of them.
+const PER_USER_EFFECT: f64 = 0.05;
+/// Keys are summed in blocks of a fixed size, so that no sum depends on the number of threads.
+const BLOCK: usize = 256;
+
+/// Traffic under one kind of cache key.
+pub struct Model<'a> {
+    pub(super) traffic: &'a Traffic,
+    pub(super) settings: &'a CostSettings,
+    pub(super) trace: Trace,
+    /// One for each lane.
+    pub(super) evidence: Vec<Evidence>,
+    answers: Answers<'a>,
+}
+
+/// What the answers of one category show.
+pub(super) struct Evidence {
+    pub questions: Vec<Question>,
+    pub freshness: Result<Freshness, NoEvidence>,
+    /// Different users get different answers to one question.
+    pub per_user: bool,
+}
+
+impl<'a> Model<'a> {
+    /// Fails if no request can be replayed.
+    pub fn new(
+        traffic: &'a Traffic,
+        keying: Keying,
+        settings: &'a CostSettings,
+    ) -> anyhow::Result<Self> {
+        ensure!(
+            !traffic.answered.is_empty(),
+            "no request in the logs both succeeded and shows its prompt, so there is nothing to replay"
+        );
+        ensure!(
+            traffic.has_times(),
+            "no request in the logs has a time, and TTLs depend on when requests arrive; map the log's time field, or use `repeats`, which needs none"
+        );
+        traffic.check(keying)?;
+        let trace = Trace::new(traffic, keying);
+        let answers = Answers::learn(traffic, &trace);
+        let evidence = trace
+            .lanes
+            .par_iter()
+            .map(|lane| Evidence::of(traffic, &answers, lane))
+            .collect();
+        Ok(Self {
+            traffic,
+            settings,
+            trace,
+            evidence,
+            answers,
+        })
+    }
+
+    pub(super) fn scale(&self) -> Scale {
+        Scale {
+            span_seconds: self.traffic.span_seconds,
+            memory_price: self.settings.memory_price,
+        }
+    }
+
+    pub(super) fn lanes(&self) -> impl IndexedParallelIterator<Item = (&Lane, &Evidence)> {
+        self.trace.lanes.par_iter().zip(&self.evidence)
+    }
+
+    /// Replays a lane under one rule, key by key, and shows `watch` every event with its key.
+    pub(super) fn run(
+        &self,
+        lane: &Lane,
+        freshness: Option<&Freshness>,
+        rule: &Rule<'_>,
+        mut watch: impl FnMut(&Key<'_>, &Arrival, Event),
+    ) -> Tally {
+        let mut sum = Tally::default();
+        for key in lane.keys() {
+            let (curve, mut tally) = (curve_of(freshness, &key), Tally::of(key.arrivals));
+            replay(
+                key.arrivals,
+                &salted(rule, &key),
+                self.changes(key.arrivals),
+                |arrival, event| {
+                    tally.record(arrival, event, curve.as_ref());
+                    watch(&key, arrival, event);
+                },
+            );
+            sum.add(&tally, key.weight);
+        }
+        sum
+    }
+
+    /// Whether the answer changed between one fetch and the next. A fetch whose own answer is
+    /// unknown is taken to get the latest that is known.
+    fn changes(&self, arrivals: &[Arrival]) -> impl FnMut(usize) -> Option<bool> {
+        let (mut last, mut seen) = (None::<Facts>, 0);
+        move |fetch| {
+            let since_last = &arrivals[std::mem::replace(&mut seen, fetch + 1)..=fetch];
+            let facts = since_last
+                .iter()
+                .rev()
+                .filter(|_| arrivals.len() > 1)
+                .find_map(|arrival| self.answers.facts(arrival.row))?;
+            last.replace(facts.clone()).map(|last| last.differ(&facts))
+        }
+    }
+}
+
+impl Evidence {
+    fn of(traffic: &Traffic, answers: &Answers<'_>, lane: &Lane) -> Self {
+        let keys: Vec<_> = lane.repeated().take(QUESTIONS_READ).collect();
+        let question = |key: &Key<'_>| Question {
+            repeats: key.weight * (key.arrivals.len() - 1) as f64,
+            history: answers.history(key.arrivals, ANSWERS_READ),
+        };
+        let questions: Vec<_> = keys.par_iter().map(question).collect();
+        let by_user = keys
+            .par_iter()
+            .take(QUESTIONS_SPLIT)
+            .map(|key| Split::test(answers, key.arrivals, |row| traffic.user(row)))
+            .reduce(Split::default, Split::merge);
+        Self {
+            freshness: if traffic.has_answers() {
+                Freshness::fit(&questions, &ALWAYS)
+            } else {
+                Err(NoEvidence::NoAnswers)
+            },
+            per_user: by_user.effect() >= PER_USER_EFFECT && by_user.is_significant(by_user),
+            questions,
+        }
+    }
+}
+
+fn curve_of(freshness: Option<&Freshness>, key: &Key<'_>) -> Option<Curve> {
+    freshness
+        .filter(|_| key.arrivals.len() > 1)
+        .map(|freshness| freshness.curve(key.rank))
+}
+
+/// Keys that are written in the same millisecond must still draw different jitter.
+fn salted<'r>(rule: &Rule<'r>, key: &Key<'_>) -> Rule<'r> {
+    Rule {
+        seed: rule.seed ^ key.salt,
+        ..*rule
+    }
+}
+
+/// One key's requests in `window`, replayed from an empty cache under each rule, added to `sums`.
+pub(super) fn sweep_key(
+    key: &Key<'_>,
+    window: &Range<i64>,
+    freshness: Option<&Freshness>,
+    rules: &[Rule<'_>],
+    sums: &mut [Tally],
+) {
+    let arrivals = within(key.arrivals, window, |arrival| arrival.time_ms);
+    let (curve, uncached) = (curve_of(freshness, key), Tally::of(arrivals));
+    for (rule, sum) in rules.iter().zip(sums) {
+        let mut tally = uncached;
+        replay(
+            arrivals,
+            &salted(rule, key),
+            |_| None,
+            |arrival, event| tally.record(arrival, event, curve.as_ref()),
+        );
+        sum.add(&tally, key.weight);
+    }
+}
+
+/// The same for a whole lane, with one tally for each rule.
+pub(super) fn sweep(
+    lane: &Lane,
+    window: &Range<i64>,
+    freshness: Option<&Freshness>,
+    rules: &[Rule<'_>],
+) -> Vec<Tally> {
+    let keys = lane.keys().len();
+    let block = |block: usize| {
+        let mut sums = vec![Tally::default(); rules.len()];
+        for rank in block * BLOCK..keys.min((block + 1) * BLOCK) {
+            sweep_key(&lane.key(rank), window, freshness, rules, &mut sums);
+        }
+        sums
+    };
+    let blocks: Vec<_> = (0..keys.div_ceil(BLOCK))
+        .into_par_iter()
+        .map(block)
+        .collect();
+    (0..rules.len())
+        .map(|rule| blocks.iter().map(|sums| sums[rule]).sum())
+        .collect()
+}
+
+/// The hits and the requests of a lane at its ceiling: the most that any advised TTL can reach.
+pub fn reachable_hits(lane: &Lane) -> (f64, f64) {
+    let tally = sweep(
+        lane,
+        &ALWAYS,
+        None,
+        &[Tier::new(lane.profile.ceiling, 0).rule(Expiry::Fixed)],
+    )[0];
+    (tally.hits, tally.requests)
+}

@@ -1,0 +1,334 @@
+//! The `recommend` report.
+
+use serde_json::json;
+
+use super::{NO_PRICES, advice, hours, outcome, period, provenance, saving, saving_title, ttl};
+use crate::cost::{Advice, Figures, HotKey, NoEvidence, Recommendation};
+use crate::output::Column::{Literal, Number, Text};
+use crate::output::csv::Rows;
+use crate::output::{Block, Document, Report};
+use crate::units::{bytes, count, counted, duration, money, or_dash, percent};
+
+const CATEGORIES_LISTED: usize = 30;
+const CATEGORIES_EXPLAINED: usize = 8;
+
+impl Report for Recommendation {
+    fn document(&self) -> Document {
+        let mut document = Document::new(verdict(self));
+        summary(&mut document, self);
+        cost_model(&mut document, self);
+        alternatives(&mut document, self);
+        categories(&mut document, self);
+        check(&mut document, self);
+        extras(&mut document, self);
+        provenance(&mut document, &self.input, self.matching, self.sampling);
+        document.push(Block::Next(next_steps(self)));
+        document
+    }
+
+    fn rows(&self) -> Rows {
+        let row = |Advice { outcome, reasons }: &Advice| {
+            let f = &outcome.figures;
+            json!([
+                outcome.name,
+                f.requests,
+                outcome.ttl_seconds,
+                outcome.jitter_seconds,
+                f.hit_rate,
+                f.cost_hit_rate,
+                f.stale_rate,
+                f.mean_price,
+                f.storage_per_request,
+                f.cost_per_request,
+                f.saving_per_month,
+                f.latency_saved_ms,
+                outcome.peak_memory_bytes,
+                reasons.limited_by
+            ])
+        };
+        Rows {
+            header: &[
+                "name",
+                "requests",
+                "ttl_seconds",
+                "jitter_seconds",
+                "hit_rate",
+                "cost_hit_rate",
+                "stale_rate",
+                "mean_price",
+                "storage_per_request",
+                "cost_per_request",
+                "saving_per_month",
+                "latency_saved_ms",
+                "peak_memory_bytes",
+                "limited_by",
+            ],
+            rows: self.categories.iter().map(row).collect(),
+        }
+    }
+}
+
+pub fn verdict(advice: &Recommendation) -> String {
+    if advice
+        .categories
+        .iter()
+        .all(|category| category.outcome.ttl_seconds == 0)
+    {
+        return "Do not cache this traffic: no category has enough repeats that are safe to share."
+            .to_owned();
+    }
+    format!("With these TTLs a cache {}.", outcome(&advice.total))
+}
+
+pub fn summary(document: &mut Document, advice: &Recommendation) {
+    let row = |category: &Advice| {
+        let (outcome, figures) = (&category.outcome, &category.outcome.figures);
+        vec![
+            outcome.name.clone(),
+            count(figures.requests),
+            ttl(outcome.ttl_seconds),
+            or_dash(
+                Some(outcome.jitter_seconds as f64).filter(|&jitter| jitter > 0.0),
+                duration,
+            ),
+            percent(figures.hit_rate),
+            or_dash(figures.stale_rate, percent),
+            saving(figures),
+            advice::limit(category).to_owned(),
+        ]
+    };
+    document.table(
+        [
+            Literal("Category"),
+            Number("Requests"),
+            Number("TTL"),
+            Number("Jitter"),
+            Number("Hits"),
+            Number("Stale"),
+            Number(saving_title(&advice.total)),
+            Text("Limited by"),
+        ],
+        advice.categories.iter().take(CATEGORIES_LISTED).map(row),
+    );
+    if advice.categories.len() > CATEGORIES_LISTED {
+        document.note(format!(
+            "`--format csv` lists all {} categories.",
+            count(advice.categories.len() as u64)
+        ));
+    }
+}
+
+fn cost_model(document: &mut Document, advice: &Recommendation) {
+    let per_thousand = |usd: Option<f64>| or_dash(usd, |usd| money(usd * 1000.0));
+    let row = |name: &str, figures: &Figures, memory: u64| {
+        vec![
+            name.to_owned(),
+            or_dash(figures.cost_hit_rate, |share| {
+                format!("{:.1}%", share * 100.0)
+            }),
+            per_thousand(figures.mean_price),
+            per_thousand(Some(figures.storage_per_request)),
+            per_thousand(figures.cost_per_request),
+            or_dash(figures.latency_saved_ms, |ms| duration(ms / 1000.0)),
+            bytes(memory),
+        ]
+    };
+    let each = advice
+        .categories
+        .iter()
+        .take(CATEGORIES_LISTED)
+        .map(|category| {
+            row(
+                &category.outcome.name,
+                &category.outcome.figures,
+                category.outcome.peak_memory_bytes,
+            )
+        });
+    document.heading("Cost per 1,000 requests = (1 − H)·P + S");
+    document.table(
+        [
+            Literal("Category"),
+            Number("H"),
+            Number("P (no cache)"),
+            Number("S"),
+            Number("With cache"),
+            Number("Latency saved"),
+            Number("Peak memory"),
+        ],
+        each.chain([row("all", &advice.total, advice.peak_memory_bytes)]),
+    );
+    document.note(format!("H is the share of spend that hits. S prices memory at {} per GiB and month (`--memory-price`). Latency saved is the mean over all requests.", money(advice.memory_price)));
+}
+
+pub fn alternatives(document: &mut Document, advice: &Recommendation) {
+    let others = &advice.alternatives;
+    let named = [
+        ("no cache", Some(&others.no_cache)),
+        ("flat 30 min for everything", Some(&others.flat_30_minutes)),
+        ("today's TTLs", others.current.as_ref()),
+        ("advised TTLs", Some(&advice.total)),
+        ("advised TTLs, exact key", others.exact_key.as_ref()),
+    ];
+    let row = |(name, figures): (&str, Option<&Figures>)| {
+        let figures = figures?;
+        Some(vec![
+            name.to_owned(),
+            percent(figures.hit_rate),
+            or_dash(figures.stale_rate, percent),
+            or_dash(figures.cost_per_month, money),
+            saving(figures),
+        ])
+    };
+    let logged = advice.observed_hit_rate.map(|rate| {
+        vec![
+            "as logged by your cache".to_owned(),
+            percent(rate),
+            "–".to_owned(),
+            "–".to_owned(),
+            "–".to_owned(),
+        ]
+    });
+    document.heading("Beside other policies");
+    document.table(
+        [
+            Text("Policy"),
+            Number("Hits"),
+            Number("Stale"),
+            Number("Cost a month"),
+            Number(saving_title(&advice.total)),
+        ],
+        named.into_iter().filter_map(row).chain(logged),
+    );
+}
+
+pub fn categories(document: &mut Document, advice: &Recommendation) {
+    for category in advice.categories.iter().take(CATEGORIES_EXPLAINED) {
+        advice::section(document, category);
+    }
+}
+
+pub fn by_hour(document: &mut Document, advice: &Recommendation) {
+    document.heading("Hour by hour, with the advised TTLs");
+    document.push(hours::chart(&[("advised", &advice.hours)]));
+}
+
+fn check(document: &mut Document, advice: &Recommendation) {
+    let row = |category: &Advice| {
+        let check = category.reasons.check.as_ref()?;
+        let (predicted, replayed) = (check.predicted, check.replayed);
+        Some(vec![
+            category.outcome.name.clone(),
+            ttl(check.ttl_seconds),
+            percent(predicted.hit_rate),
+            percent(replayed.hit_rate),
+            or_dash(predicted.stale_rate, percent),
+            or_dash(replayed.stale_rate, percent),
+        ])
+    };
+    let rows: Vec<_> = advice
+        .categories
+        .iter()
+        .take(CATEGORIES_LISTED)
+        .filter_map(row)
+        .collect();
+    if !rows.is_empty() {
+        document.heading("Check: tuned on the first half of the log, replayed on the second");
+        document.table(
+            [
+                Literal("Category"),
+                Number("TTL"),
+                Number("Hits predicted"),
+                Number("replayed"),
+                Number("Stale predicted"),
+                Number("replayed"),
+            ],
+            rows,
+        );
+    }
+}
+
+pub fn extras(document: &mut Document, advice: &Recommendation) {
+    let mut items = Vec::new();
+    if let Some(tiers) = &advice.tiers {
+        let gain = tiers.extra_saving_per_month.map_or_else(
+            || {
+                format!(
+                    "{} more hits",
+                    count(advice.total.hits.saturating_sub(tiers.flat.hits))
+                )
+            },
+            |extra| format!("{} a month", money(extra)),
+        );
+        let volume = tiers
+            .requests_per_day
+            .map(|calls| format!(" at {} a day", counted(calls.round() as u64, "call")))
+            .unwrap_or_default();
+        let verdict = if tiers.worthwhile {
+            "worth having"
+        } else {
+            "hardly worth the upkeep"
+        };
+        items.push(format!("Tiers are {verdict}{volume}: they gain {gain} over one TTL of {}, the longest that suits every cached category.", ttl(tiers.flat_ttl_seconds)));
+    }
+    if let Some(negative) = &advice.negative_caching {
+        let money = negative
+            .saving_per_month
+            .filter(|&usd| usd > 0.0)
+            .map(|usd| format!(" ({} {})", money(usd), period(&advice.total)))
+            .unwrap_or_default();
+        items.push(format!("Store empty answers and permanent errors (never a 429 or a timeout) for {}: it would have spared {}{money}.", ttl(negative.ttl_seconds), counted(negative.calls_saved, "call")));
+    }
+    if items.is_empty() && advice.hot_keys.is_empty() {
+        return;
+    }
+    document.heading("Beyond TTLs");
+    document.push(Block::List(items));
+    let remedy = |key: &HotKey| {
+        let single_flight = key.single_flight.then(|| {
+            format!(
+                "a single flight saves {}",
+                counted(key.stampede_misses, "call")
+            )
+        });
+        let refresh = key.refresh_ahead.then(|| {
+            format!(
+                "refreshing ahead spares {}",
+                counted(key.waits_saved_by_refresh, "wait")
+            )
+        });
+        single_flight
+            .into_iter()
+            .chain(refresh)
+            .collect::<Vec<_>>()
+            .join("; ")
+    };
+    document.table(
+        [Literal("Hot key"), Number("Requests"), Text("Remedy")],
+        advice
+            .hot_keys
+            .iter()
+            .map(|key| vec![key.prompt.clone(), count(key.requests), remedy(key)]),
+    );
+}
+
+fn next_steps(advice: &Recommendation) -> Vec<String> {
+    let lacks_answers = advice
+        .categories
+        .iter()
+        .any(|category| category.reasons.no_evidence == Some(NoEvidence::NoAnswers));
+    let steps = if advice.total.hits == 0 {
+        vec![Some(
+            "Run `ttlscope repeats` on the same logs: a timestamp or id in the requests may be hiding repeats.",
+        )]
+    } else {
+        vec![
+            lacks_answers
+                .then_some("Log the answers too, so that TTLs can follow how often they change."),
+            advice.total.mean_price.is_none().then_some(NO_PRICES),
+            Some(
+                "Write entries with TTL + random(0, jitter). Add `--export env`, `toml`, `json` or `litellm` for settings to ship, and try changes with `ttlscope simulate`.",
+            ),
+        ]
+    };
+    steps.into_iter().flatten().map(str::to_owned).collect()
+}

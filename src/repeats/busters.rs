@@ -1,0 +1,92 @@
+//! What volatile text costs: the repeats that would appear if it were left out.
+
+use serde::Serialize;
+
+use super::groups::{Repetition, repetition};
+use crate::prompts::Level;
+use crate::traffic::{Buster, Busters, Clusters, Keying, Traffic};
+
+/// A buster is reported if it hides at least this share of all requests.
+const SMALLEST_LOSS: f64 = 0.002;
+
+/// Volatile text that keeps requests from sharing a key.
+#[derive(Clone, Debug, Serialize)]
+pub struct KeyBuster {
+    #[serde(flatten)]
+    pub buster: Buster,
+    pub example: String,
+    /// The requests that hold it.
+    pub requests: u64,
+    pub repeat_rate_without: f64,
+    /// How much more spend would be avoidable over the log, in USD.
+    pub extra_avoidable_spend: Option<f64>,
+    /// The same with every reported buster gone, since one can hide what another costs.
+    pub repeat_rate_without_all: f64,
+    pub extra_avoidable_spend_without_all: Option<f64>,
+}
+
+/// The costliest first. `by_level` holds the clusters at each level up to the chosen one.
+pub fn find(traffic: &Traffic, by_level: &[Clusters]) -> Vec<KeyBuster> {
+    let mut suspects = traffic.busters();
+    if suspects.is_empty() {
+        return Vec::new();
+    }
+    let level = traffic.keying.level.min(Level::Similar);
+    let without = |busters: Busters| {
+        repetition(
+            traffic,
+            &traffic.clusters_without(
+                busters,
+                Keying {
+                    level,
+                    ..traffic.keying
+                },
+            ),
+        )
+    };
+    let rate = |repetition: &Repetition| repetition.repeat_rate.unwrap_or(0.0);
+    let today = repetition(traffic, &by_level[level as usize]);
+
+    let all: Vec<_> = suspects.iter().map(|(buster, _, _)| *buster).collect();
+    let best = without(all.iter().copied().collect());
+    suspects.retain(|(suspect, _, _)| {
+        let others = if all.len() == 1 {
+            today.clone()
+        } else {
+            without(
+                all.iter()
+                    .copied()
+                    .filter(|buster| buster != suspect)
+                    .collect(),
+            )
+        };
+        rate(&best) - rate(&others) >= SMALLEST_LOSS
+    });
+    let best = if suspects.len() == all.len() {
+        best
+    } else {
+        without(suspects.iter().map(|(buster, _, _)| *buster).collect())
+    };
+
+    let extra = |freed: &Repetition| Some(freed.avoidable_spend? - today.avoidable_spend?);
+    let is_alone = suspects.len() == 1;
+    let report = |(buster, example, requests): (Buster, String, f64)| {
+        let alone = if is_alone {
+            best.clone()
+        } else {
+            without([buster].into_iter().collect())
+        };
+        KeyBuster {
+            buster,
+            example,
+            requests: requests.round() as u64,
+            repeat_rate_without: rate(&alone),
+            extra_avoidable_spend: extra(&alone),
+            repeat_rate_without_all: rate(&best),
+            extra_avoidable_spend_without_all: extra(&best),
+        }
+    };
+    let mut busters: Vec<_> = suspects.into_iter().map(report).collect();
+    busters.sort_by(|a, b| b.repeat_rate_without.total_cmp(&a.repeat_rate_without));
+    busters
+}

@@ -1,0 +1,208 @@
+//! How much traffic repeats, which prompts, and what stops them from hitting.
+
+mod busters;
+mod groups;
+mod review;
+mod top;
+
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
+use rayon::prelude::*;
+use serde::Serialize;
+
+pub use busters::KeyBuster;
+pub use groups::{Group, Repetition};
+pub use review::{Keyword, Merge};
+pub use top::{Cluster, Wording};
+
+use crate::answers::Answers;
+use crate::cost::{observed_hit_rate, reachable_hits};
+use crate::logs::Input;
+use crate::prompts::Level;
+use crate::traffic::{Clusters, Keying, RowId, Sampling, Trace, Traffic, margin};
+use crate::units::ratio;
+
+/// Below the first repeat rate a cache is hardly worth having; above the second it is needed.
+const VERDICT_RATES: (f64, f64) = (0.1, 0.3);
+
+/// The result of `repeats`. Unless a figure names its level, it is at the chosen one.
+#[derive(Debug, Serialize)]
+pub struct Repeats {
+    pub input: Input,
+    pub matching: Keying,
+    pub span_seconds: f64,
+    pub sampling: Option<Sampling>,
+    /// The calls that succeeded and show their prompt: the whole of every rate below.
+    pub clustered: u64,
+    pub verdict: Option<Verdict>,
+    /// The hit rate with every category at its TTL ceiling. `None` for a log without times.
+    pub reachable_hit_rate: Option<f64>,
+    /// The hit rate of the cache that wrote the log, where the log records it.
+    pub observed_hit_rate: Option<f64>,
+    pub levels: BTreeMap<Level, Repetition>,
+    /// The share of requests that repeat what the same user asked before.
+    pub same_user_repeat_rate: Option<f64>,
+    /// The share that repeat only what others asked.
+    pub cross_user_repeat_rate: Option<f64>,
+    pub categories: Vec<Group>,
+    pub models: Vec<Group>,
+    pub users: Vec<Group>,
+    pub clusters: Vec<Cluster>,
+    pub key_busters: Vec<KeyBuster>,
+    pub merges_to_review: Vec<Merge>,
+    pub keyword_candidates: Vec<Keyword>,
+    /// Calls that failed for good with a prompt that had done so before.
+    pub repeated_errors: u64,
+    /// The cluster of each of [`Traffic::answered`].
+    #[serde(skip)]
+    pub assignments: Vec<u32>,
+}
+
+/// Whether the traffic calls for a cache.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    HardlyWorthIt,
+    Worthwhile,
+    Needed,
+}
+
+impl Repeats {
+    /// Measures `traffic`, keyed as it was read. Lists hold the `top` largest of their kind.
+    pub fn new(traffic: &Traffic, top: usize) -> Self {
+        let keying = traffic.keying;
+        let levels: Vec<_> = Level::ALL
+            .into_iter()
+            .filter(|&level| level <= keying.level)
+            .collect();
+        let mut by_level: Vec<_> = levels
+            .par_iter()
+            .map(|&level| traffic.clusters(Keying { level, ..keying }))
+            .collect();
+        let chosen = &by_level[by_level.len() - 1];
+
+        let by_name = || {
+            let groups = groups::Groups::new(traffic, &levels, &by_level);
+            let categories = groups.by(|row| Some(traffic.category(row)), usize::MAX);
+            let mut users = groups.by(|row| traffic.user(row), top);
+            users
+                .iter_mut()
+                .for_each(|user| user.name = traffic.shown(&user.name));
+            let (whole, models) = (
+                groups.whole(),
+                groups.by(|row| traffic.model(row), usize::MAX),
+            );
+            (
+                whole,
+                categories,
+                models,
+                users,
+                same_user_repeats(traffic, chosen),
+                busters::find(traffic, &by_level),
+            )
+        };
+        let by_answers = || {
+            let trace = Trace::of_clusters(traffic, keying, chosen);
+            let answers = Answers::learn(traffic, &trace);
+            let (hits, requests) = trace
+                .lanes
+                .iter()
+                .map(reachable_hits)
+                .fold((0.0, 0.0), |sum, lane| (sum.0 + lane.0, sum.1 + lane.1));
+            let reachable = ratio(hits, requests).filter(|_| traffic.has_times());
+            (
+                reachable,
+                top::clusters(traffic, chosen, &answers, top),
+                review::merges(traffic, &trace, &answers, top),
+                review::keywords(traffic, &trace, top),
+            )
+        };
+        let (
+            (whole, categories, models, users, same_user, key_busters),
+            (reachable_hit_rate, clusters, merges_to_review, keyword_candidates),
+        ) = rayon::join(by_name, by_answers);
+
+        let repeat_rate = whole.levels[&keying.level].repeat_rate;
+        let same_user_repeat_rate =
+            same_user.and_then(|repeats| ratio(repeats, whole.requests as f64));
+        let refusals = Trace::of_refusals(traffic, keying);
+        Self {
+            input: traffic.input.clone(),
+            matching: keying,
+            span_seconds: traffic.span_seconds,
+            sampling: traffic.sampling(|| repeat_margin(traffic, chosen)),
+            clustered: whole.requests,
+            verdict: repeat_rate.map(Verdict::of),
+            reachable_hit_rate,
+            observed_hit_rate: observed_hit_rate(traffic, traffic.answered.iter().copied()),
+            levels: whole.levels,
+            same_user_repeat_rate,
+            cross_user_repeat_rate: repeat_rate
+                .zip(same_user_repeat_rate)
+                .map(|(all, same)| (all - same).max(0.0)),
+            categories,
+            models,
+            users,
+            clusters,
+            key_busters,
+            merges_to_review,
+            keyword_candidates,
+            repeated_errors: refusals
+                .lanes
+                .iter()
+                .flat_map(|lane| lane.repeated())
+                .map(|key| key.weight * (key.arrivals.len() - 1) as f64)
+                .sum::<f64>()
+                .round() as u64,
+            assignments: by_level.pop().unwrap_or_default().of,
+        }
+    }
+
+    /// The figures at the chosen level.
+    pub fn chosen(&self) -> &Repetition {
+        &self.levels[&self.matching.level]
+    }
+}
+
+impl Verdict {
+    pub fn of(repeat_rate: f64) -> Self {
+        match VERDICT_RATES {
+            (low, _) if repeat_rate < low => Self::HardlyWorthIt,
+            (_, high) if repeat_rate > high => Self::Needed,
+            _ => Self::Worthwhile,
+        }
+    }
+}
+
+/// `None` if the log names no users.
+fn same_user_repeats(traffic: &Traffic, clusters: &Clusters) -> Option<f64> {
+    let mut asked = HashSet::default();
+    let asked_before = |&(&row, &cluster): &(&RowId, &u32)| {
+        clusters.sizes[cluster as usize] > 1
+            && traffic
+                .user(row)
+                .is_some_and(|user| !asked.insert((cluster, user)))
+    };
+    traffic.has_users().then(|| {
+        traffic
+            .answered
+            .iter()
+            .zip(&clusters.of)
+            .filter(asked_before)
+            .fold(0.0, |sum, (&row, _)| sum + traffic.weight(row))
+    })
+}
+
+fn repeat_margin(traffic: &Traffic, clusters: &Clusters) -> f64 {
+    let firsts = traffic
+        .answered
+        .iter()
+        .zip(clusters.repeats())
+        .filter(|(_, repeats)| !repeats);
+    margin(
+        firsts
+            .zip(&clusters.sizes)
+            .map(|((&row, _), &size)| [traffic.weight(row), (size - 1).into(), size.into()]),
+    )
+}

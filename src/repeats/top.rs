@@ -1,0 +1,139 @@
+//! The clusters whose repeats cost the most.
+
+use std::cmp::Reverse;
+
+use foldhash::{HashMap, HashSet};
+use serde::Serialize;
+
+use crate::answers::Answers;
+use crate::traffic::{Arrival, Clusters, Traffic};
+use crate::units::ratio;
+
+const WORDINGS_SHOWN: usize = 5;
+const ANSWERS_COMPARED: usize = 512;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Cluster {
+    /// Its number in `--assignments`.
+    pub id: u32,
+    /// Its commonest wording or, in brackets, why that is not shown.
+    pub prompt: String,
+    pub category: String,
+    pub requests: u64,
+    pub users: Option<u64>,
+    pub avoidable_spend: Option<f64>,
+    pub distinct_wordings: u64,
+    /// The commonest first.
+    pub wordings: Vec<Wording>,
+    /// Pairs of successive answers that were compared, and those whose facts differed.
+    pub answers_compared: u64,
+    pub answers_changed: u64,
+    pub answer_change_rate: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Wording {
+    pub prompt: String,
+    pub requests: u64,
+}
+
+/// By avoidable spend, then by size.
+pub fn clusters(
+    traffic: &Traffic,
+    clusters: &Clusters,
+    answers: &Answers<'_>,
+    most: usize,
+) -> Vec<Cluster> {
+    let members = || {
+        traffic
+            .answered
+            .iter()
+            .copied()
+            .zip(clusters.of.iter().map(|&id| id as usize))
+    };
+    let mut avoidable = vec![0.0; clusters.sizes.len()];
+    for ((row, id), _) in members()
+        .zip(clusters.repeats())
+        .filter(|(_, is_repeat)| *is_repeat)
+    {
+        avoidable[id] += f64::from(traffic.call(row).price.unwrap_or(0.0));
+    }
+    let mut top: Vec<_> = (0..avoidable.len())
+        .filter(|&id| clusters.sizes[id] > 1)
+        .collect();
+    top.sort_by(|&a, &b| {
+        avoidable[b]
+            .total_cmp(&avoidable[a])
+            .then(clusters.sizes[b].cmp(&clusters.sizes[a]))
+    });
+    top.truncate(most);
+
+    let mut arrivals: HashMap<usize, Vec<Arrival>> =
+        top.iter().map(|&id| (id, Vec::new())).collect();
+    for (row, id) in members() {
+        arrivals
+            .entry(id)
+            .and_modify(|arrivals| arrivals.push(traffic.arrival(row)));
+    }
+    top.into_iter()
+        .map(|id| describe(traffic, answers, id as u32, &arrivals[&id], avoidable[id]))
+        .collect()
+}
+
+fn describe(
+    traffic: &Traffic,
+    answers: &Answers<'_>,
+    id: u32,
+    arrivals: &[Arrival],
+    avoidable: f64,
+) -> Cluster {
+    let mut by_wording = HashMap::default();
+    for arrival in arrivals {
+        by_wording
+            .entry(traffic.wording(arrival.row))
+            .or_insert((0_u64, arrival.row))
+            .0 += 1;
+    }
+    let mut wordings: Vec<_> = by_wording.into_values().collect();
+    wordings.sort_by_key(|&(requests, first)| (Reverse(requests), first));
+    let shown = wordings
+        .iter()
+        .take(WORDINGS_SHOWN)
+        .filter_map(|&(requests, row)| {
+            Some(Wording {
+                prompt: traffic.prompt(row)?,
+                requests,
+            })
+        });
+    let shown: Vec<_> = shown.collect();
+
+    let history = answers.history(arrivals, ANSWERS_COMPARED);
+    let changed = history
+        .windows(2)
+        .filter(|pair| pair[0].facts.differ(&pair[1].facts))
+        .count();
+    let compared = history.len().saturating_sub(1);
+    let users: HashSet<_> = arrivals
+        .iter()
+        .filter_map(|arrival| traffic.user(arrival.row))
+        .collect();
+    Cluster {
+        id,
+        prompt: shown.first().map_or_else(
+            || traffic.prompt_of(arrivals),
+            |wording| wording.prompt.clone(),
+        ),
+        category: traffic.name(traffic.category(wordings[0].1)).to_owned(),
+        requests: arrivals.len() as u64,
+        users: (!users.is_empty()).then_some(users.len() as u64),
+        avoidable_spend: arrivals
+            .iter()
+            .any(|arrival| arrival.price.is_some())
+            .then_some(avoidable),
+        distinct_wordings: wordings.len() as u64,
+        wordings: shown,
+        answers_compared: compared as u64,
+        answers_changed: changed as u64,
+        answer_change_rate: ratio(changed as f64, compared as f64),
+    }
+}

@@ -1,0 +1,318 @@
+//! Requests as hashes and numbers, grouped into clusters. Text is kept only for a bounded sample.
+
+mod clusters;
+mod digest;
+mod names;
+mod sample;
+mod texts;
+mod trace;
+mod volatile;
+
+use std::path::PathBuf;
+
+use indicatif::ProgressBar;
+use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_64;
+
+pub use clusters::{Clusters, Keying};
+pub use sample::{Sampling, margin};
+pub use trace::{Arrival, Key, Lane, Trace};
+pub use volatile::{Buster, BusterKind, Busters, Place};
+
+use crate::config::Settings;
+use crate::logs::{self, Call, Input, Outcome, ReadOptions};
+use crate::prompts::{Categories, Level, Profile, Similar};
+use crate::text;
+use crate::units::DAY;
+use digest::{Batch, Digester, Row};
+use names::Names;
+use sample::{Gate, Sieve};
+use texts::{AnswerSample, Wordings};
+use volatile::Marks;
+
+/// A request's place in the logs, counted over all files.
+pub type RowId = u32;
+
+/// A silence longer than this lies between two exports, or after a stray time, not within a log.
+const LONGEST_SILENCE_MS: i64 = 4 * DAY as i64 * 1000;
+
+const WORDINGS_TRIED: usize = 256;
+
+/// How logs become [`Traffic`].
+#[derive(Debug)]
+pub struct Options {
+    pub read: ReadOptions,
+    /// The loosest way in which requests will be compared.
+    pub keying: Keying,
+    /// The share of clusters to keep, for logs that memory cannot hold.
+    pub sample: Option<f64>,
+    /// Show prompts and user names as they are.
+    pub unmask: bool,
+}
+
+/// Everything that the analyses need from a set of logs.
+pub struct Traffic {
+    pub input: Input,
+    pub keying: Keying,
+    /// The calls that succeeded and show their prompt, in time order.
+    pub answered: Vec<RowId>,
+    /// The calls that would fail again and show their prompt, in time order.
+    pub refused: Vec<RowId>,
+    /// The time that the logs cover.
+    pub span_seconds: f64,
+    calls: Vec<Call>,
+    kept: Kept,
+    categories: Categories,
+    sample: Option<f64>,
+    unmask: bool,
+}
+
+/// What remains of the batches.
+#[derive(Default)]
+struct Kept {
+    rows: Vec<Row>,
+    /// Models, users and categories.
+    names: Names,
+    answers: AnswerSample,
+    wordings: Wordings,
+    marks: Marks,
+}
+
+impl Traffic {
+    /// Reads the files and folders at `paths`, or stdin for `-`.
+    pub fn read(
+        paths: &[PathBuf],
+        mut options: Options,
+        settings: &Settings,
+        progress: &ProgressBar,
+    ) -> anyhow::Result<Self> {
+        let (categories, similar) = (Categories::new(settings)?, Similar::new(&settings.matching));
+        options.read.fields = categories.fields().to_vec();
+        let pass = |gate: Gate<'_>| {
+            let mut kept = Kept {
+                wordings: Wordings::new(options.keying.level),
+                ..Kept::default()
+            };
+            let digester = || Digester::new(options.keying, &categories, &similar, gate);
+            let log = logs::read(paths, &options.read, progress, digester, |batch| {
+                kept.absorb(batch, options.keying.level)
+            })?;
+            anyhow::Ok((log, kept))
+        };
+        let (log, kept) = match options.sample.filter(|&rate| rate < 1.0) {
+            None => pass(Gate::All)?,
+            Some(rate) => {
+                let sieve = Sieve::new(rate, paths, options.keying, |gate| pass(gate).map(drop))?;
+                progress.reset();
+                pass(Gate::Keep(&sieve))?
+            }
+        };
+        let in_time_order = |outcome: Outcome| {
+            let counts = |row: &RowId| {
+                let call = &log.calls[*row as usize];
+                call.outcome == outcome && !call.duplicate && kept.rows[*row as usize].has_prompt
+            };
+            let mut rows: Vec<_> = (0..log.calls.len() as RowId).filter(counts).collect();
+            rows.par_sort_by_key(|&row| log.calls[row as usize].time_ms);
+            rows
+        };
+        let (answered, refused) = (
+            in_time_order(Outcome::Answered),
+            in_time_order(Outcome::Refused),
+        );
+        let times = answered
+            .iter()
+            .filter_map(|&row| log.calls[row as usize].time_ms);
+        let gaps = times
+            .clone()
+            .zip(times.skip(1))
+            .map(|(before, after)| after - before);
+        let traffic = Self {
+            span_seconds: gaps.filter(|&gap| gap <= LONGEST_SILENCE_MS).sum::<i64>() as f64
+                / 1000.0,
+            input: log.input,
+            calls: log.calls,
+            keying: options.keying,
+            sample: options.sample.filter(|&rate| rate < 1.0),
+            unmask: options.unmask,
+            answered,
+            refused,
+            kept,
+            categories,
+        };
+        traffic.check(options.keying)?;
+        Ok(traffic)
+    }
+
+    /// Fails if the logs lack a part of the key.
+    pub fn check(&self, keying: Keying) -> anyhow::Result<()> {
+        anyhow::ensure!(
+            !keying.key_by.user || self.has_users(),
+            "requests are to be keyed by user, but none of them names one; map the log's user field or take `user` out of --key-by"
+        );
+        Ok(())
+    }
+
+    pub fn call(&self, row: RowId) -> &Call {
+        &self.calls[row as usize]
+    }
+
+    fn row(&self, row: RowId) -> &Row {
+        &self.kept.rows[row as usize]
+    }
+
+    /// How many requests this one stands for: more than one only in a sample.
+    pub fn weight(&self, row: RowId) -> f64 {
+        self.sample
+            .filter(|_| self.row(row).is_sampled)
+            .map_or(1.0, f64::recip)
+    }
+
+    /// The answer's text, if it was logged, was kept, and came from the model and not a cache.
+    pub fn answer(&self, row: RowId) -> Option<&str> {
+        self.kept
+            .answers
+            .get(row)
+            .filter(|_| self.call(row).cache_hit != Some(true))
+    }
+
+    pub fn has_answers(&self) -> bool {
+        !self.kept.answers.is_empty()
+    }
+
+    pub fn has_times(&self) -> bool {
+        self.answered
+            .last()
+            .is_some_and(|&row| self.call(row).time_ms.is_some())
+    }
+
+    pub fn has_users(&self) -> bool {
+        self.answered.iter().any(|&row| self.user(row).is_some())
+    }
+
+    /// An id for [`Self::name`].
+    pub fn user(&self, row: RowId) -> Option<u32> {
+        Some(self.row(row).user).filter(|&user| user != Names::NONE)
+    }
+
+    /// An id for [`Self::name`].
+    pub fn model(&self, row: RowId) -> Option<u32> {
+        Some(self.row(row).model).filter(|&model| model != Names::NONE)
+    }
+
+    /// An id for [`Self::name`].
+    pub fn category(&self, row: RowId) -> u32 {
+        self.row(row).category
+    }
+
+    pub fn name(&self, id: u32) -> &str {
+        self.kept.names.get(id)
+    }
+
+    pub fn categories(&self) -> &Categories {
+        &self.categories
+    }
+
+    /// How the request's category may be cached.
+    fn profile(&self, row: RowId, keying: Keying) -> Profile {
+        self.categories
+            .profile(self.name(self.category(row)), keying.key_by.user)
+    }
+
+    /// Equal for requests whose prompts have the same text.
+    pub fn wording(&self, row: RowId) -> u64 {
+        self.row(row).text[0]
+    }
+
+    /// Whether the request's text may not be shown, since it asks about one user's own data.
+    pub fn is_withheld(&self, row: RowId) -> bool {
+        !self.unmask && (self.row(row).is_private || self.profile(row, self.keying).private)
+    }
+
+    /// The start of the prompt, fit to be shown. `None` if it is withheld or was not kept.
+    pub fn prompt(&self, row: RowId) -> Option<String> {
+        let kept = self
+            .kept
+            .wordings
+            .get(self.wording(row))
+            .filter(|_| !self.is_withheld(row))?;
+        Some(self.excerpt(kept))
+    }
+
+    /// The first prompt of these requests that can be shown or, in brackets, why there is none.
+    pub fn prompt_of(&self, arrivals: &[Arrival]) -> String {
+        let mut rows = arrivals
+            .iter()
+            .take(WORDINGS_TRIED)
+            .map(|arrival| arrival.row);
+        rows.clone()
+            .find_map(|row| self.prompt(row))
+            .unwrap_or_else(|| {
+                if rows.any(|row| self.is_withheld(row)) {
+                    "(withheld: one user's own data)"
+                } else {
+                    "(text not kept)"
+                }
+                .to_owned()
+            })
+    }
+
+    /// The start of the answer, fit to be shown.
+    pub fn shown_answer(&self, row: RowId) -> Option<String> {
+        self.answer(row)
+            .filter(|_| !self.is_withheld(row))
+            .map(|answer| self.excerpt(answer))
+    }
+
+    /// The text with its secrets masked, unless the user asked for them.
+    pub fn shown(&self, text: &str) -> String {
+        if self.unmask {
+            text.to_owned()
+        } else {
+            text::mask(text).into_owned()
+        }
+    }
+
+    fn excerpt(&self, text: &str) -> String {
+        texts::excerpt(text, |text| self.shown(text))
+    }
+
+    pub fn is_sample(&self) -> bool {
+        self.sample.is_some()
+    }
+
+    /// What a report says about the sample, given the 95% margin of its main rate.
+    pub fn sampling(&self, margin: impl FnOnce() -> f64) -> Option<Sampling> {
+        self.sample.map(|rate| Sampling {
+            rate,
+            margin: margin(),
+        })
+    }
+}
+
+impl Kept {
+    fn absorb(&mut self, batch: Batch, level: Level) {
+        let ids: Vec<_> = batch.names.iter().map(|name| self.names.id(name)).collect();
+        self.marks.append(batch.marks, self.rows.len() as RowId);
+        for (n, mut row) in batch.rows.into_iter().enumerate() {
+            for name in [&mut row.model, &mut row.user, &mut row.category] {
+                *name = ids[*name as usize];
+            }
+            self.answers.push(batch.answers.get(n));
+            if row.has_prompt {
+                self.wordings
+                    .offer(row.text[0], row.text_at(level), batch.prompts.get(n));
+            }
+            self.rows.push(row);
+        }
+    }
+}
+
+fn hash(text: &str) -> u64 {
+    xxh3_64(text.as_bytes())
+}
+
+/// One hash for two, in order.
+fn mix(first: u64, second: u64) -> u64 {
+    xxh3_64(&(u128::from(first) << 64 | u128::from(second)).to_le_bytes())
+}

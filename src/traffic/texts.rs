@@ -1,0 +1,192 @@
+//! The text that outlives reading, within fixed budgets: answers as evidence, prompts to show.
+
+use foldhash::HashMap;
+
+use super::{RowId, mix};
+use crate::prompts::Level;
+
+/// An answer's facts come early.
+pub const ANSWER_BYTES: usize = 2_048;
+const ANSWER_BUDGET: usize = 48 << 20;
+const PROMPT_BYTES: usize = 320;
+/// More than an embedding model reads, so that a cut prompt is also too long for it.
+const SEMANTIC_PROMPT_BYTES: usize = 4_096;
+const PROMPT_BUDGET_STEP: usize = 2 << 20;
+const COUNTERS: usize = 1 << 20;
+const SHOWN_CHARS: usize = 160;
+/// A secret that the cut tore in two may pass the mask, so this much before a cut is never shown.
+const TORN_CHARS: usize = 48;
+
+/// Many strings in one allocation.
+#[derive(Debug, Default)]
+pub struct Strings {
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl Strings {
+    pub fn push(&mut self, text: &str) {
+        self.text += text;
+        self.ends.push(self.text.len());
+    }
+
+    pub fn get(&self, n: usize) -> &str {
+        &self.text[n.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[n]]
+    }
+
+    /// Empties the strings that `keep` turns down, in place.
+    fn retain(&mut self, keep: impl Fn(usize) -> bool) {
+        let mut bytes = std::mem::take(&mut self.text).into_bytes();
+        let (mut start, mut kept) = (0, 0);
+        for (n, end) in self.ends.iter_mut().enumerate() {
+            if start < *end && keep(n) {
+                bytes.copy_within(start..*end, kept);
+                kept += *end - start;
+            }
+            (start, *end) = (*end, kept);
+        }
+        bytes.truncate(kept);
+        self.text = String::from_utf8(bytes).expect("whole strings were moved");
+    }
+}
+
+pub fn cut(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+/// How much of a prompt is worth keeping.
+pub fn prompt_bytes(level: Level) -> usize {
+    if level == Level::Semantic {
+        SEMANTIC_PROMPT_BYTES
+    } else {
+        PROMPT_BYTES
+    }
+}
+
+/// The start of `text` after `mask`, ending in `…` if there is more.
+pub fn excerpt(text: &str, mask: impl Fn(&str) -> String) -> String {
+    let start = cut(text, PROMPT_BYTES);
+    let masked = mask(start);
+    let (length, was_cut) = (
+        masked.chars().count(),
+        start.len() + char::MAX_LEN_UTF8 > PROMPT_BYTES,
+    );
+    match (if was_cut {
+        length.saturating_sub(TORN_CHARS)
+    } else {
+        length
+    })
+    .min(SHOWN_CHARS)
+    {
+        shown if shown == length && !was_cut => masked,
+        shown => masked.chars().take(shown).chain(['…']).collect(),
+    }
+}
+
+/// Every answer while they fit the budget; after that, a share of them chosen by hash.
+#[derive(Debug, Default)]
+pub struct AnswerSample {
+    answers: Strings,
+    /// An answer is dropped if its row's hash is below this.
+    bar: u64,
+}
+
+impl AnswerSample {
+    /// Adds the next row's answer, or `""` for none.
+    pub fn push(&mut self, answer: &str) {
+        let passes = |row: usize, bar: u64| mix(row as u64, 0) >= bar;
+        self.answers
+            .push(if passes(self.answers.ends.len(), self.bar) {
+                answer
+            } else {
+                ""
+            });
+        while self.answers.text.len() > ANSWER_BUDGET {
+            self.bar += (u64::MAX - self.bar) / 3;
+            self.answers.retain(|row| passes(row, self.bar));
+        }
+    }
+
+    pub fn get(&self, row: RowId) -> Option<&str> {
+        Some(self.answers.get(row as usize)).filter(|answer| !answer.is_empty())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.answers.text.is_empty()
+    }
+}
+
+/// The text of prompts. At first all are kept; with each step of the budget that fills, a prompt's
+/// cluster must have been seen twice as often. So the clusters that a report shows have theirs.
+#[derive(Debug, Default)]
+pub struct Wordings {
+    texts: Strings,
+    by_hash: HashMap<u64, u32>,
+    /// Sightings of clusters, several to a counter. Empty if every prompt is needed.
+    counters: Vec<u16>,
+}
+
+impl Wordings {
+    pub fn new(level: Level) -> Self {
+        let counters = vec![
+            0;
+            if level == Level::Semantic {
+                0
+            } else {
+                COUNTERS
+            }
+        ];
+        Self {
+            counters,
+            ..Self::default()
+        }
+    }
+
+    pub fn offer(&mut self, wording: u64, cluster: u64, text: &str) {
+        if let Some(seen) = self.counters.get_mut(cluster as usize % COUNTERS) {
+            *seen = seen.saturating_add(1);
+            if (seen.ilog2() as usize) < self.texts.text.len() / PROMPT_BUDGET_STEP {
+                return;
+            }
+        }
+        self.by_hash.entry(wording).or_insert_with(|| {
+            self.texts.push(text);
+            self.texts.ends.len() as u32 - 1
+        });
+    }
+
+    pub fn get(&self, wording: u64) -> Option<&str> {
+        self.by_hash
+            .get(&wording)
+            .map(|&n| self.texts.get(n as usize))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn answers_past_the_budget_are_thinned_evenly_and_stay_with_their_rows() {
+        let (mut sample, rows) = (AnswerSample::default(), 3 * ANSWER_BUDGET / ANSWER_BYTES);
+        let answer = |row: usize| format!("{row:08}").repeat(ANSWER_BYTES / 8);
+        (0..rows).for_each(|row| sample.push(&answer(row)));
+        let kept: Vec<_> = (0..rows)
+            .filter(|&row| {
+                sample
+                    .get(row as RowId)
+                    .inspect(|text| assert_eq!(**text, answer(row)))
+                    .is_some()
+            })
+            .collect();
+        assert!((rows / 5..=rows / 3).contains(&kept.len()));
+        assert!(kept[kept.len() / 2].abs_diff(rows / 2) < rows / 50);
+    }
+
+    #[test]
+    fn a_secret_that_the_cut_tears_is_not_shown() {
+        let text = format!("{} maria.rossi@example.com", "退".repeat(102));
+        let shown = excerpt(&text, |text| crate::text::mask(text).into_owned());
+        assert!(shown.ends_with("退…"), "{shown}");
+    }
+}
