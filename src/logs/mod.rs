@@ -1,22 +1,37 @@
 //! From the bytes of a log to requests.
+//!
+//! `source` cuts files into chunks of whole records. On every core, a `reader` parses each record
+//! of a chunk (`syntax`), finds its fields (`formats`) and turns them into a request (`record`,
+//! `body`). The `ledger` takes the results in order, and settles what needs the whole log.
 
+mod body;
+mod findings;
+mod formats;
+mod ledger;
+mod options;
+mod prices;
+mod reader;
+mod record;
 mod request;
+mod source;
+mod syntax;
 
-use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
+use std::sync::{Mutex, mpsc};
 
-use anyhow::Context;
 use indicatif::ProgressBar;
-use serde_json::Value;
 
+pub use formats::Field;
+use ledger::Ledger;
+pub use options::ReadOptions;
+pub use prices::Prices;
+use reader::Reader;
 pub use request::{Call, Digest, Input, Log, Message, Outcome, Request, SourceFile};
+use source::Chunks;
+pub use syntax::time::parse_sure as parse_time;
 
-/// How logs are read.
-#[derive(Debug, Default)]
-pub struct ReadOptions {
-    /// Dotted paths of extra fields, whose values come back in [`Request::fields`].
-    pub fields: Vec<String>,
-}
+/// How many chunks each thread may be ahead of the oldest one that is not absorbed yet.
+const CHUNKS_AHEAD: usize = 4;
 
 /// Reads the logs at `paths`, and hands `absorb` what the digests make of them, in file order.
 pub fn read<D: Digest>(
@@ -26,71 +41,40 @@ pub fn read<D: Digest>(
     new_digest: impl Fn() -> D + Sync,
     mut absorb: impl FnMut(D::Batch) + Send,
 ) -> anyhow::Result<Log> {
-    let Log {
-        mut input,
-        mut calls,
-    } = Log::default();
-    let mut digest = new_digest();
-    for (file, path) in paths.iter().enumerate() {
-        let name = path.display().to_string();
-        let opened = std::fs::File::open(path).with_context(|| format!("cannot read {name}"))?;
-        for (line, text) in BufReader::new(progress.wrap_read(opened))
-            .lines()
-            .enumerate()
-        {
-            let record: Value = serde_json::from_str(&text?)?;
-            let messages = record["messages"].as_array().into_iter().flatten();
-            let mut context: Vec<_> = messages
-                .map(|message| Message {
-                    role: message["role"].as_str().unwrap_or("user"),
-                    text: message["content"].as_str().unwrap_or("").into(),
-                })
-                .collect();
-            let last = context.pop();
-            let fields = options
-                .fields
-                .iter()
-                .map(|name| record[name].as_str().map(Into::into));
-            digest.add(&Request {
-                prompt: record["prompt"]
-                    .as_str()
-                    .or(last.as_ref().map(|last| &*last.text)),
-                context: &context,
-                model: record["model"].as_str().unwrap_or(""),
-                answer: record["response"].as_str(),
-                user: record["user"].as_str(),
-                category: record["category"].as_str(),
-                fields: &fields.collect::<Vec<_>>(),
-                ..Request::default()
-            });
-            let time: Option<jiff::Timestamp> = record["timestamp"]
-                .as_str()
-                .and_then(|time| time.parse().ok());
-            input.requests += 1;
-            input.first_time = input.first_time.into_iter().chain(time).min();
-            input.last_time = input.last_time.max(time);
-            calls.push(Call {
-                time_ms: time.map(|time| time.as_millisecond()),
-                latency_ms: record["latency_ms"].as_u64().map(|ms| ms as u32),
-                price: record["cost"].as_f64().map(|usd| usd as f32),
-                file: file as u32,
-                line: line as u32 + 1,
-                params_from: calls.len() as u32,
-                outcome: match record["status"].as_u64() {
-                    Some(429 | 500..) => Outcome::Failed,
-                    Some(400..) => Outcome::Refused,
-                    _ => Outcome::Answered,
-                },
-                cache_hit: record["cache_hit"].as_bool(),
-                duplicate: false,
+    let chunks = Chunks::new(paths, options, progress)?;
+    let has_several_files = chunks.files_left() > 1;
+    let threads = rayon::current_num_threads();
+    // A worker queues the receiver of its result as it takes a chunk, which keeps them in order.
+    let (queue, results) = mpsc::sync_channel(threads * CHUNKS_AHEAD);
+    let shared = Mutex::new(Some((chunks, queue)));
+    let take_chunk = |buffer: &mut Vec<u8>| {
+        let mut shared = shared.lock().ok()?;
+        let (mut chunks, queue) = shared.take()?;
+        let chunk = chunks.next(buffer).transpose()?;
+        let (sender, receiver) = mpsc::sync_channel(1);
+        queue.send(receiver).ok()?;
+        *shared = chunk.is_ok().then_some((chunks, queue));
+        Some((chunk, sender))
+    };
+
+    let mut ledger = Ledger::new(options);
+    std::thread::scope(|scope| {
+        for _ in 0..threads {
+            scope.spawn(|| {
+                let mut reader = Reader::new(options, has_several_files, new_digest());
+                let mut buffer = Vec::new();
+                while let Some((chunk, sender)) = take_chunk(&mut buffer) {
+                    // Nobody listens once an earlier chunk has failed.
+                    let _ = sender.send(chunk.map(|chunk| reader.read(chunk, &mut buffer)));
+                }
             });
         }
-        absorb(digest.take_batch());
-        input.files.push(SourceFile {
-            path: name,
-            format: "plain".into(),
-            fields: Default::default(),
-        });
-    }
-    Ok(Log { input, calls })
+        for result in results {
+            let (findings, batch) = result.recv()??;
+            ledger.add(findings)?;
+            absorb(batch);
+        }
+        anyhow::Ok(())
+    })?;
+    ledger.close()
 }

@@ -1,0 +1,395 @@
+//! Reads request bodies and messages into a prompt, its context and its parameters.
+
+use bumpalo::collections::Vec as ArenaVec;
+
+use super::markers;
+use super::params::Params;
+use super::part::{self, Part};
+use crate::logs::Message;
+use crate::logs::formats::Inputs;
+use crate::logs::syntax::{Arena, Member, Value, access, json, names};
+
+/// Where a body keeps its messages or its prompt, best first.
+const TURNS: [&str; 15] = [
+    "messages",
+    "contents",
+    "input",
+    "prompt",
+    "prompts",
+    "input_text",
+    "inputs",
+    "question",
+    "query",
+    "q",
+    "user_message",
+    "message",
+    "text",
+    "search",
+    "ask",
+];
+const SYSTEM: [&str; 5] = [
+    "system",
+    "instructions",
+    "system_instruction",
+    "system_prompt",
+    "preamble",
+];
+/// Earlier turns, or the id under which the provider keeps them.
+const HISTORY: [&str; 5] = [
+    "history",
+    "chat_history",
+    "previous_response_id",
+    "conversation",
+    "cached_content",
+];
+/// Where a body sits inside a logged HTTP request or function call.
+const INNER_BODY: [&str; 5] = ["body", "json", "data", "payload", "kwargs"];
+
+/// The prompts of turns that have no text.
+const ONLY_ATTACHMENTS: &str = "(attachment)";
+const NOT_LOGGED: &str = "(no content in the log)";
+
+/// What the model was asked.
+pub struct Asked<'a> {
+    pub prompt: Option<&'a str>,
+    pub context: &'a [Message<'a>],
+    pub params: &'a str,
+    pub lossy: bool,
+}
+
+pub struct Conversation<'a> {
+    arena: &'a Arena,
+    turns: ArenaVec<'a, (&'a str, &'a str)>,
+    lossy: bool,
+    pub params: Params<'a>,
+}
+
+impl<'a> Conversation<'a> {
+    pub fn new(arena: &'a Arena) -> Self {
+        Self {
+            arena,
+            turns: arena.vec(8),
+            lossy: false,
+            params: Params::new(arena),
+        }
+    }
+
+    /// Reads a body or messages, and returns whether `request` was either.
+    pub fn request(&mut self, request: Value<'a>, inputs: Inputs) -> bool {
+        let before = self.turns.len();
+        let opened = request.opened(self.arena);
+        match opened {
+            Value::Text(text) if json::begins_as_json(text) || access::is_request_line(text) => {}
+            Value::Text(text) if inputs == Inputs::Bodies => {
+                self.body(access::form(text, self.arena), 0);
+            }
+            Value::Text(text) => self.turns.push(("user", self.unquoted(text))),
+            Value::Object(members) => {
+                let is_body = self.body(members, 0);
+                if !is_body && inputs == Inputs::Anything && !members.is_empty() {
+                    self.turns.push(("user", opened.to_text(self.arena)));
+                }
+            }
+            Value::List(_) => self.messages(opened, "user"),
+            _ => {}
+        }
+        self.turns.len() > before
+    }
+
+    /// Reads a field that holds the user's text, unless it holds messages after all.
+    pub fn prompt(&mut self, prompt: Value<'a>) -> bool {
+        let opened = prompt
+            .scalar()
+            .and_then(|text| json::embedded(text, self.arena))
+            .unwrap_or(prompt);
+        let first = opened.items().first().unwrap_or(&opened);
+        if !first
+            .first_of(&["role", "messages", "contents", "kwargs", "type"])
+            .is_null()
+            && self.request(opened, Inputs::Text)
+        {
+            return true;
+        }
+        if !prompt.is_null() {
+            self.turns.push(("user", prompt.to_text(self.arena)));
+        }
+        !prompt.is_null()
+    }
+
+    pub fn ends_with_user(&self) -> bool {
+        self.turns.last().is_some_and(|turn| turn.0 == "user")
+    }
+
+    /// Reads a system prompt or earlier turns. Text without a role gets `role`.
+    pub fn context(&mut self, context: Value<'a>, role: &'a str) {
+        if !context.is_blank() {
+            match context.opened(self.arena) {
+                opened @ Value::Object(_) if role == "system" => {
+                    self.content(role, opened.get("parts").or(opened))
+                }
+                Value::Object(_) => {}
+                opened => self.messages(opened, role),
+            }
+        }
+    }
+
+    /// Text that was encoded as JSON once too often.
+    fn unquoted(&self, text: &'a str) -> &'a str {
+        match text.starts_with('"').then(|| json::parse(text, self.arena)) {
+            Some(Ok((Value::Text(inner), ""))) => inner,
+            _ => text,
+        }
+    }
+
+    fn body(&mut self, members: &'a [Member<'a>], depth: usize) -> bool {
+        let body = Value::Object(members);
+        if members.iter().any(|(key, _)| matches!(*key, "role" | "lc"))
+            && body.first_of(&TURNS[..4]).is_null()
+        {
+            return self.message(body, "user");
+        }
+        let find = |name: &&str| {
+            members
+                .iter()
+                .position(|(key, value)| names::same(name, key) && !value.is_blank())
+        };
+        let Some(turns) = TURNS.iter().find_map(find) else {
+            let inner = match body.first_of(&INNER_BODY) {
+                Value::Null => body
+                    .get("args")
+                    .items()
+                    .first()
+                    .copied()
+                    .unwrap_or_default(),
+                inner => inner.opened(self.arena),
+            };
+            return depth < 3
+                && matches!(inner, Value::Object(inner) if self.body(inner, depth + 1));
+        };
+        if let Value::Object(inner) = members[turns].1
+            && depth < 3
+            && !names::same("prompt", members[turns].0)
+            && self.body(inner, depth + 1)
+        {
+            return true;
+        }
+        self.context(body.first_of(&SYSTEM), "system");
+        let history = body.first_of(&HISTORY);
+        self.context(history.get("id").or(history), "assistant");
+        match members[turns] {
+            (key, text @ Value::Text(_)) if names::same("messages", key) => {
+                self.messages(text.opened(self.arena), "user")
+            }
+            (_, messages) => self.messages(messages, "user"),
+        }
+        for (index, &(key, value)) in members.iter().enumerate() {
+            if index != turns && !names::is_among(key, &SYSTEM) && !names::is_among(key, &HISTORY) {
+                self.params.add(key, value);
+            }
+        }
+        true
+    }
+
+    fn messages(&mut self, messages: Value<'a>, role: &'a str) {
+        match messages {
+            Value::List([batch @ Value::List([Value::Object(_), ..]), ..]) => {
+                self.messages(*batch, role)
+            }
+            Value::List(items) => {
+                let mut others = self.arena.vec(0);
+                others.extend(items.iter().filter(|&&item| !self.message(item, role)));
+                // Without roles, they are the parts of one message.
+                let role = if others.len() == items.len() {
+                    role
+                } else {
+                    "attachment"
+                };
+                if !others.is_empty() {
+                    self.content(role, Value::List(others.into_bump_slice()));
+                }
+            }
+            _ if self.message(messages, role) => {}
+            _ => self.content(role, messages),
+        }
+    }
+
+    /// Returns whether `message` was one.
+    fn message(&mut self, message: Value<'a>, usual_role: &'a str) -> bool {
+        let members = match message {
+            Value::Object(members) => members,
+            Value::List(&[Value::Text(role), content]) if known_role(role).is_some() => self
+                .arena
+                .copy(&[("role", Value::Text(role)), ("content", content)]),
+            _ => return false,
+        };
+        let (mut role, mut kind, mut content, mut calls) = (None, None, None, Value::Null);
+        for &(key, value) in members {
+            match (key, value) {
+                (_, Value::Null) => {}
+                ("role" | "Role", Value::Text(name)) => {
+                    role = Some(known_role(name).unwrap_or("user"))
+                }
+                ("type", Value::Text(name)) => kind = kind.or(known_role(name)),
+                // LangChain gives a message's class as a path.
+                ("id", Value::List([.., Value::Text(class)])) => kind = known_role(class),
+                ("parts", Value::List([])) => content = Some(Value::Text(NOT_LOGGED)),
+                ("content" | "Content" | "parts" | "contents", _) => content = Some(value),
+                ("text" | "message", Value::Text(_)) => content = content.or(Some(value)),
+                ("tool_calls" | "function_call", _) => calls = value,
+                _ => {}
+            }
+        }
+        let role = role.or(kind);
+        if content.is_none() && calls.is_null() {
+            let inner = message.first_of(&["kwargs", "message", "data"]);
+            if self.message(inner, role.unwrap_or(usual_role)) {
+                return true;
+            }
+        }
+        if role.is_none() {
+            match Part::new(message) {
+                Part::ToolCall(_) | Part::ToolResult(_) => {
+                    content = Some(Value::List(self.arena.copy(&[message])))
+                }
+                Part::Aside => return true,
+                Part::Text(_)
+                    if !message.get("type").is_null() || message.get("content").is_null() =>
+                {
+                    return false;
+                }
+                _ if content.is_none() => return false,
+                _ => {}
+            }
+        }
+        self.content(role.unwrap_or(usual_role), content.unwrap_or_default());
+        for &call in if let Value::List(calls) = calls {
+            calls
+        } else {
+            std::slice::from_ref(&calls)
+        } {
+            if !call.is_null() {
+                self.tool_call(call);
+            }
+        }
+        true
+    }
+
+    fn content(&mut self, role: &'a str, content: Value<'a>) {
+        let parts = match content {
+            Value::Text(text) if text.starts_with("[{\"") => {
+                json::embedded(text, self.arena).filter(|parts| is_typed(*parts))
+            }
+            Value::List(_) => Some(content),
+            _ => None,
+        };
+        let Some(parts) = parts else {
+            let text = if content.is_null() {
+                ""
+            } else {
+                content.to_text(self.arena)
+            };
+            self.lossy |= text == NOT_LOGGED;
+            self.turns
+                .extend((role == "user" || !text.is_empty()).then_some((role, text)));
+            return;
+        };
+        let (mut texts, mut has_attachment) = (self.arena.vec(1), false);
+        for &part in parts.items() {
+            match Part::new(part) {
+                Part::Text(text) => texts.push(text),
+                Part::ToolCall(call) => self.tool_call(call),
+                Part::ToolResult(result) => self
+                    .turns
+                    .push(("tool", part::tool_result(result, self.arena))),
+                Part::Attachment(attachment) => {
+                    let text = attachment.to_text(self.arena);
+                    self.lossy |= markers::is_placeholder(text);
+                    self.turns.push(("attachment", text));
+                    has_attachment = true;
+                }
+                Part::Aside => {}
+            }
+        }
+        if !texts.is_empty() || role == "user" && parts.is_blank() {
+            self.turns.push((role, self.arena.join(&texts, "\n")));
+        } else if has_attachment && role == "user" {
+            self.turns.push((role, ONLY_ATTACHMENTS));
+        }
+    }
+
+    fn tool_call(&mut self, call: Value<'a>) {
+        self.turns.push((
+            "assistant",
+            self.arena.join(&part::tool_call(call, self.arena), " "),
+        ));
+    }
+
+    /// Sets the last user message apart from the rest. Where the log lost something, the number of
+    /// `input_tokens` is all that can tell two requests apart, so it joins the context.
+    pub fn finish(mut self, input_tokens: Option<u32>) -> Asked<'a> {
+        let last = |role| self.turns.iter().rposition(|turn| turn.0 == role);
+        let prompt = last("user").or_else(|| last("system").filter(|_| self.turns.len() == 1));
+        let prompt = prompt.map(|index| self.turns.remove(index).1);
+        let prompt =
+            prompt.filter(|text| !text.trim_start().is_empty() && !markers::is_redaction(text));
+        let is_lost = |turn: &(_, &str)| markers::is_cut(turn.1) || markers::is_redaction(turn.1);
+        let lossy = prompt.is_some_and(|text| {
+            self.lossy || markers::is_cut(text) || self.turns.iter().any(is_lost)
+        });
+        if let Some(tokens) = input_tokens.filter(|&tokens| lossy && tokens > 0) {
+            let note = self
+                .arena
+                .text(|out| out.extend(format!("{tokens} input tokens").bytes()));
+            self.turns.push(("attachment", note));
+        }
+        let context = self.turns.iter().map(|&(role, text)| Message {
+            role,
+            text: text.into(),
+        });
+        Asked {
+            prompt,
+            context: self.arena.collect(context),
+            params: self.params.into_text(),
+            lossy,
+        }
+    }
+}
+
+/// Whether a list that was stored as text is content parts, and not data that a user pasted.
+fn is_typed(parts: Value<'_>) -> bool {
+    let is_part = |part: &Value<'_>| {
+        matches!(
+            part.get("type"),
+            Value::Text("text" | "input_text" | "image_url" | "image" | "tool_use" | "tool_result")
+        )
+    };
+    parts.items().iter().any(is_part)
+}
+
+#[inline]
+fn known_role(name: &str) -> Option<&'static str> {
+    const ROLES: [(&str, &[&str]); 4] = [
+        ("user", &["user", "human", "human_message"]),
+        ("system", &["system", "developer", "system_message"]),
+        (
+            "assistant",
+            &[
+                "assistant",
+                "ai",
+                "model",
+                "bot",
+                "chatbot",
+                "ai_message",
+                "ai_message_chunk",
+            ],
+        ),
+        ("tool", &["tool", "function", "tool_message"]),
+    ];
+    let usual = ROLES.iter().find(|(role, _)| *role == name);
+    let found = usual.or_else(|| {
+        ROLES
+            .iter()
+            .find(|(_, spellings)| names::is_among(name, spellings))
+    });
+    found.map(|(role, _)| *role)
+}

@@ -1,0 +1,213 @@
+//! Reads one chunk: splits it into records as its layout says, and looks for calls in each.
+
+mod intake;
+mod search;
+
+use std::ops::Range;
+
+use super::findings::Findings;
+use super::formats::{Fields, Plans};
+use super::source::container::Runtime;
+use super::source::{Chunk, Layout, Table};
+use super::syntax::csv::Row;
+use super::syntax::{Arena, Value, json, scan};
+use super::{Digest, ReadOptions};
+use intake::Intake;
+pub use search::LINE_KEYS;
+use search::{Found, Position, Search};
+
+/// Stands in for each byte that is not UTF-8.
+const SUBSTITUTE: u8 = 0x1A;
+const NOT_UTF_8: Found = Found::Broken("not valid UTF-8 (name the encoding with --encoding)");
+
+pub struct Reader<'o, D> {
+    options: &'o ReadOptions,
+    has_several_files: bool,
+    digest: D,
+    plans: Plans<'o>,
+    arena: Arena,
+}
+
+impl<'o, D: Digest> Reader<'o, D> {
+    pub fn new(options: &'o ReadOptions, has_several_files: bool, digest: D) -> Self {
+        let plans = Plans::new(&options.mapping, &options.fields);
+        Self {
+            options,
+            has_several_files,
+            digest,
+            plans,
+            arena: Arena::default(),
+        }
+    }
+
+    pub fn read(&mut self, chunk: Chunk, bytes: &mut [u8]) -> (Findings, D::Batch) {
+        let (text, is_damaged) = match simdutf8::basic::from_utf8(bytes) {
+            Ok(text) => (text, false),
+            Err(_) => (repair(bytes), true),
+        };
+        let intake = Intake::new(
+            &chunk,
+            self.options,
+            self.has_several_files,
+            &mut self.digest,
+        );
+        let position = Position::new(text, chunk.first_line);
+        let search = Search::new(&mut self.plans, intake, position);
+        let mut records = Records {
+            search,
+            arena: &mut self.arena,
+            text,
+            is_damaged,
+        };
+        match &chunk.source.layout {
+            Layout::Lines => records.lines(),
+            Layout::Container(runtime) => records.pieces(*runtime),
+            Layout::Document => records.objects(&chunk.records),
+            Layout::Table(table) => records.rows(table),
+        }
+        (records.search.intake.findings, self.digest.take_batch())
+    }
+}
+
+/// Makes the bytes UTF-8 without moving any, so that one bad line does not cost the chunk.
+fn repair(bytes: &mut [u8]) -> &str {
+    let mut at = 0;
+    while let Err(error) = std::str::from_utf8(&bytes[at..]) {
+        at += error.valid_up_to();
+        bytes[at] = SUBSTITUTE;
+    }
+    std::str::from_utf8(bytes).unwrap_or_default()
+}
+
+struct Records<'r, 'o, D> {
+    search: Search<'r, 'o, D>,
+    arena: &'r mut Arena,
+    text: &'r str,
+    is_damaged: bool,
+}
+
+impl<'r, D: Digest> Records<'r, '_, D> {
+    fn is_damaged(&self, record: &str) -> bool {
+        self.is_damaged && record.as_bytes().contains(&SUBSTITUTE)
+    }
+
+    /// The lines of the chunk with their numbers.
+    fn numbered_lines(&self) -> impl Iterator<Item = (u32, &'r str)> + use<'r, D> {
+        let (text, mut start) = (self.text, 0);
+        let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+        let lines = ends.map(move |end| &text[std::mem::replace(&mut start, end + 1)..end]);
+        (self.search.position.line..u32::MAX).zip(lines)
+    }
+
+    fn lines(&mut self) {
+        for (number, line) in self.numbered_lines() {
+            self.search.position.line = number;
+            self.arena.reset();
+            let found = if self.is_damaged(line) {
+                NOT_UTF_8
+            } else {
+                self.search.line(line, None, 0, self.arena)
+            };
+            self.search.report(found);
+        }
+    }
+
+    fn objects(&mut self, ranges: &[Range<usize>]) {
+        self.search.position.follows_objects = true;
+        for range in ranges {
+            self.search.position.move_to(range.start);
+            self.arena.reset();
+            let object = self.text.get(range.clone()).unwrap_or("");
+            let found = match json::parse(object, self.arena) {
+                _ if self.is_damaged(object) => NOT_UTF_8,
+                Ok((value, _)) => self.search.value(value, None, 0, self.arena),
+                Err(fault) => Found::Broken(fault.cause()),
+            };
+            self.search.report(found);
+        }
+    }
+
+    fn pieces(&mut self, runtime: Runtime) {
+        // For each stream, the line on which its unfinished output began, and that output.
+        let mut waiting: [(u32, String); 2] = Default::default();
+        for (number, line) in self
+            .numbered_lines()
+            .filter(|(_, line)| !line.trim_ascii().is_empty())
+        {
+            self.search.position.line = number;
+            self.arena.reset();
+            let Some(piece) = runtime.piece(line, self.arena) else {
+                self.search
+                    .report(Found::Broken("not a line of a container's log"));
+                continue;
+            };
+            let (first_line, output) = &mut waiting[piece.stream];
+            if output.is_empty() {
+                *first_line = number;
+            }
+            output.push_str(piece.text);
+            if piece.is_final {
+                self.search.position.line = *first_line;
+                let outer = Fields::of_time(Value::Text(piece.time));
+                let found = if self.is_damaged(output) {
+                    NOT_UTF_8
+                } else {
+                    self.search.line(output, Some(&outer), 1, self.arena)
+                };
+                self.search.report(found);
+                output.clear();
+            }
+        }
+        for (first_line, output) in &waiting {
+            self.search.position.line = *first_line;
+            let found = self.search.line(output, None, 1, self.arena);
+            self.search.report(found);
+        }
+    }
+
+    fn rows(&mut self, table: &Table) {
+        let (text, mut at) = (self.text, 0);
+        while at < text.len() {
+            self.arena.reset();
+            let arena = &*self.arena;
+            let mut names = table.header.iter();
+            let mut members = arena.vec(table.header.len());
+            let mut is_too_long = false;
+            let row = table.dialect.final_row(text.as_bytes(), at, |cell| {
+                match (names.next(), cell.text(text, arena)) {
+                    (Some(name), "" | "\\N" | "NULL") => members.push((name.as_str(), Value::Null)),
+                    (Some(name), cell) => members.push((name.as_str(), Value::Text(cell))),
+                    (None, cell) => is_too_long |= !cell.trim().is_empty(),
+                }
+            });
+            let is_short = names.clone().any(|name| !name.is_empty());
+            members.extend(names.map(|name| (name.as_str(), Value::Null)));
+            let raw = &text[at..row.next().unwrap_or(text.len())];
+            // Blank rows say nothing, and files that were joined repeat their header.
+            let is_filler = |(name, cell): &(&str, Value<'_>)| {
+                cell.label().is_none_or(|cell| {
+                    cell.trim_start_matches('\u{feff}') == *name || cell == "```"
+                })
+            };
+            let found = match row {
+                Row::Broken(_) => Found::Broken("a quote is never closed"),
+                _ if is_too_long => Found::Broken(
+                    "more cells than the header has; quote cells that hold the separator",
+                ),
+                _ if members.iter().all(is_filler) => Found::Blank,
+                Row::Unfinished if is_short => Found::Broken("the row is cut short"),
+                _ if self.is_damaged(raw) => NOT_UTF_8,
+                _ => self
+                    .search
+                    .value(Value::Object(members.into_bump_slice()), None, 0, arena),
+            };
+            self.search.report(found);
+            self.search.position.line = self
+                .search
+                .position
+                .line
+                .saturating_add(scan::count_lines(raw.as_bytes()));
+            at += raw.len();
+        }
+    }
+}

@@ -1,0 +1,342 @@
+//! Turns the fields of one record into a request and the numbers of its call.
+
+use std::borrow::Cow;
+
+use jiff::tz::TimeZone;
+
+use super::body::{Conversation, Reply, Tokens, outcome};
+use super::formats::{Calls, Field, Fields, Inputs, Plan};
+use super::syntax::number::{self, Marks, Unreadable};
+use super::syntax::time::{self, Time};
+use super::syntax::{Arena, Value, names};
+use super::{Outcome, Request};
+
+/// The last steps of the URLs under which providers answer prompts.
+const ENDPOINTS: [&str; 5] = [
+    "/completions",
+    "/v1/messages",
+    "/v1/responses",
+    "enerateContent",
+    "/converse",
+];
+const HITS: [&str; 6] = [
+    "hit",
+    "semantic_hit",
+    "cached",
+    "stale",
+    "updating",
+    "revalidated",
+];
+
+/// What a record turned out to be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Call,
+    /// It has no prompt, so it is a call only if no record inside it is one.
+    CallOrEnvelope,
+    /// Its format is known, and says that it is something else.
+    Other,
+    Unknown,
+}
+
+/// A record whose request has been read.
+pub struct Draft<'a> {
+    conversation: Conversation<'a>,
+    pub verdict: Verdict,
+}
+
+/// How a file spells its values.
+#[derive(Clone, Copy)]
+pub struct Locale<'o> {
+    pub zone: &'o TimeZone,
+    pub decimal_mark: char,
+}
+
+pub struct Record<'a> {
+    pub request: Request<'a>,
+    pub time: Option<Time>,
+    pub latency_ms: Option<u32>,
+    pub tokens: Tokens,
+    /// What it cost or, for a hit, what it saved. Loggers write zero for a price that they do not
+    /// know, so zero is `None`.
+    pub cost: Option<f64>,
+    pub outcome: Outcome,
+    pub cache_hit: Option<bool>,
+    pub id: Option<&'a str>,
+    pub response_id: Option<&'a str>,
+    pub billed_model: &'a str,
+    pub served_as: Option<&'a str>,
+    /// Its messages were logged without the rest of the body.
+    pub lacks_params: bool,
+    /// A value that could not be read.
+    pub flaw: Option<&'static str>,
+}
+
+impl<'a> Draft<'a> {
+    #[inline]
+    pub fn new(plan: &Plan<'_>, fields: &Fields<'a>, arena: &'a Arena) -> Self {
+        let mut conversation = Conversation::new(arena);
+        let verdict = match (plan.format.calls, fields[Field::Kind].label()) {
+            (Calls::None, _) => Verdict::Other,
+            (Calls::OfKind(kinds), Some(kind)) if !names::is_among(kind, kinds) => Verdict::Other,
+            (calls, kind) => match (read_request(&mut conversation, plan, fields), calls) {
+                (true, _) => Verdict::Call,
+                _ if plan.format.is_plain() => without_prompt(plan, fields),
+                (_, Calls::OfKind(_)) if kind.is_none() && fields[Field::Model].is_null() => {
+                    let url = fields[Field::Url].scalar().unwrap_or("");
+                    match ENDPOINTS.iter().any(|endpoint| url.contains(endpoint)) {
+                        true => Verdict::Call,
+                        false if plan.format.traces => Verdict::Other,
+                        false => Verdict::Unknown,
+                    }
+                }
+                _ => Verdict::Call,
+            },
+        };
+        Self {
+            conversation,
+            verdict,
+        }
+    }
+
+    #[inline]
+    pub fn finish(
+        self,
+        fields: &Fields<'a>,
+        extras: &'a [Option<Cow<'a, str>>],
+        locale: Locale<'_>,
+        arena: &'a Arena,
+    ) -> Record<'a> {
+        let mut conversation = self.conversation;
+        let has_whole_body = !conversation.params.model.is_null();
+        conversation
+            .params
+            .extend(fields[Field::Params].opened(arena));
+        conversation.params.extend(fields[Field::Param]);
+        let mut reply = Reply::read(fields[Field::Response], arena);
+        let mut values = Values {
+            fields,
+            locale,
+            arena,
+            flaw: None,
+        };
+
+        let time = values.start(reply.created);
+        let tokens = values.tokens().max(reply.tokens);
+        let model = fields[Field::Model]
+            .or(conversation.params.model)
+            .or(reply.model)
+            .label()
+            .unwrap_or("");
+        let user = fields[Field::User].or(conversation.params.user);
+        let asked = conversation.finish(tokens.input);
+        let response_id = fields[Field::ResponseId].or(reply.id).label();
+        let outcome = outcome::of(fields, reply.error, arena);
+        Record {
+            request: Request {
+                prompt: asked.prompt,
+                context: asked.context,
+                params: asked.params,
+                model,
+                answer: reply.answer().filter(|_| outcome == Outcome::Answered),
+                user: user
+                    .label()
+                    .filter(|user| !matches!(*user, "-" | "default_user_id")),
+                category: fields[Field::Category].label(),
+                time_ms: time.map(|time| time.readings()[0]),
+                lossy: asked.lossy,
+                fields: extras,
+            },
+            time,
+            latency_ms: values.latency_ms(time, reply.latency_ms),
+            tokens,
+            cost: values.cost(),
+            outcome,
+            cache_hit: cache_hit(fields),
+            id: fields[Field::Id].label(),
+            // LiteLLM adds this to the id of the answer that it reuses.
+            response_id: response_id
+                .map(|id| id.split_once("_cache_hit").map_or(id, |(origin, _)| origin)),
+            billed_model: fields[Field::BilledModel].label().unwrap_or(model),
+            served_as: reply.model.label(),
+            lacks_params: asked.params.is_empty() && !has_whole_body,
+            flaw: values.flaw,
+        }
+    }
+}
+
+/// Returns whether the record holds a request.
+#[inline]
+fn read_request<'a>(
+    conversation: &mut Conversation<'a>,
+    plan: &Plan<'_>,
+    fields: &Fields<'a>,
+) -> bool {
+    let prompt = fields[Field::Prompt].or(fields[Field::MaybePrompt]);
+    conversation.context(fields[Field::System], "system");
+    conversation.context(fields[Field::History], "assistant");
+    if prompt.is_null() {
+        return conversation.request(fields[Field::Request], plan.format.inputs)
+            || conversation.request(fields[Field::Url], Inputs::Bodies);
+    }
+    // Beside a prompt, messages either end with it or are what came before it.
+    let is_read =
+        !plan.prompt_is_mapped && conversation.request(fields[Field::Request], Inputs::Bodies);
+    is_read && conversation.ends_with_user() || conversation.prompt(prompt)
+}
+
+fn without_prompt(plan: &Plan<'_>, fields: &Fields<'_>) -> Verdict {
+    let has = |field: Field| !fields[field].is_null();
+    let is_left_empty = plan.has(Field::Prompt) || plan.has(Field::Request) && !has(Field::Request);
+    let signs = [
+        Field::Model,
+        Field::Response,
+        Field::Usage,
+        Field::InputTokens,
+        Field::Cost,
+        Field::Error,
+    ];
+    let is_answered = has(Field::Time) && matches!(fields[Field::Response], Value::Text(_));
+    match is_left_empty
+        || is_answered
+        || has(Field::Model) && signs.into_iter().filter(|&field| has(field)).count() > 1
+    {
+        true => Verdict::CallOrEnvelope,
+        false => Verdict::Unknown,
+    }
+}
+
+#[inline]
+fn cache_hit(fields: &Fields<'_>) -> Option<bool> {
+    if let Some(origin) = fields[Field::HitOrigin].scalar() {
+        return Some(origin.contains(|digit| !matches!(digit, '0' | '-')));
+    }
+    let hit = fields[Field::Hit];
+    let word = hit.scalar()?;
+    Some(number::flag(hit).unwrap_or_else(|| names::is_among(word, &HITS)))
+}
+
+/// Reads typed values, and remembers the first that could not be read.
+struct Values<'r, 'a> {
+    fields: &'r Fields<'a>,
+    locale: Locale<'r>,
+    arena: &'a Arena,
+    flaw: Option<&'static str>,
+}
+
+impl<'a> Values<'_, 'a> {
+    #[inline]
+    fn check<T>(&mut self, value: Result<Option<T>, Unreadable>, flaw: &'static str) -> Option<T> {
+        value.unwrap_or_else(|Unreadable| {
+            self.flaw = self.flaw.or(Some(flaw));
+            None
+        })
+    }
+
+    #[inline]
+    fn time(&self, value: Value<'a>) -> Result<Option<Time>, Unreadable> {
+        // MongoDB exports wrap a time in an object.
+        let Some(text) = value.scalar().or_else(|| value.get("date").scalar()) else {
+            return Ok(None);
+        };
+        let on_date = || {
+            let date = self.fields[Field::Date].scalar()?;
+            time::parse(self.arena.join(&[date, text], " "), self.locale.zone)
+        };
+        match time::parse(text, self.locale.zone).or_else(on_date) {
+            None if !number::is_missing(text) => Err(Unreadable),
+            time => Ok(time),
+        }
+    }
+
+    #[inline]
+    fn start(&mut self, created: Value<'a>) -> Option<Time> {
+        // A provider's own time is stale on a hit, so it is only the last resort.
+        self.check(
+            self.time(self.fields[Field::Time].or(created)),
+            "the time is in no known spelling",
+        )
+    }
+
+    #[inline]
+    fn latency_ms(&mut self, start: Option<Time>, from_reply: Value<'a>) -> Option<u32> {
+        let fields = self.fields;
+        let durations = [
+            (fields[Field::LatencyMs], Some(1.0)),
+            (fields[Field::LatencySeconds], Some(1e3)),
+            (fields[Field::Latency], None),
+            (from_reply, Some(1.0)),
+        ];
+        let Some((value, scale)) = durations.into_iter().find(|(value, _)| !value.is_null()) else {
+            let end = self.time(fields[Field::End]).ok()??;
+            return u32::try_from(end.readings()[0] - start?.readings()[0]).ok();
+        };
+        let marks = if scale == Some(1e3) {
+            Marks::Decimal
+        } else {
+            Marks::DecimalIs(self.locale.decimal_mark)
+        };
+        let (number, unit) = self.check(
+            number::quantity(value, marks),
+            "the latency is not a number",
+        )?;
+        let scale = match unit {
+            "ms" => 1.0,
+            "s" | "sec" | "seconds" => 1e3,
+            // Nobody logs a whole call in a fraction of a few milliseconds.
+            _ => scale.unwrap_or(if number < 100.0 && number.fract() != 0.0 {
+                1e3
+            } else {
+                1.0
+            }),
+        };
+        Some((number * scale + 0.5) as u32)
+    }
+
+    #[inline]
+    fn tokens(&mut self) -> Tokens {
+        let fields = self.fields;
+        let mut count = |field| {
+            self.check(
+                number::count(fields[field]),
+                "a token count is not a number",
+            )
+        };
+        let mut tokens = Tokens {
+            input: count(Field::InputTokens),
+            output: count(Field::OutputTokens),
+            cache_read: count(Field::CacheReadTokens).unwrap_or(0),
+            cache_write: count(Field::CacheWriteTokens).unwrap_or(0),
+        };
+        tokens.add_cached_to_input();
+        if let Some(cached) = count(Field::CachedTokens) {
+            tokens.cache_read = tokens.cache_read.max(cached);
+            // An input smaller than its cached part cannot include it.
+            tokens.input = tokens.input.map(|input| {
+                if input < cached {
+                    input.saturating_add(cached)
+                } else {
+                    input
+                }
+            });
+        }
+        tokens.max(Tokens::read(fields[Field::Usage].opened(self.arena)))
+    }
+
+    #[inline]
+    fn cost(&mut self) -> Option<f64> {
+        let fields = self.fields;
+        let units = [
+            (Field::SavedCost, 1.0),
+            (Field::Cost, 1.0),
+            (Field::CostCents, 0.01),
+        ];
+        units.into_iter().find_map(|(field, usd)| {
+            let amount = self.check(
+                number::dollars(fields[field]),
+                "the cost is not an amount in USD",
+            )?;
+            (amount > 0.0).then_some(amount * usd)
+        })
+    }
+}
