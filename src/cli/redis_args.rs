@@ -108,7 +108,11 @@ impl RedisArgs {
     ) -> anyhow::Result<Keyspace> {
         let mut merged = self.settings.clone().or(&settings.redis, &settings.folder);
         let queues: Vec<_> = settings.lint.queues.keys().cloned().collect();
-        let wanted = merged.pattern.clone();
+        // What SCAN cannot match key by key is picked from whole patterns afterwards.
+        let is_live = matches!(target, Target::Live(_));
+        let selection = merged
+            .pattern
+            .take_if(|text| !(is_live && select::is_glob(text)));
         let mut keyspace = match target {
             Target::Snapshot(path) => {
                 let mut keyspace = snapshot::open(&path, &queues)?;
@@ -118,32 +122,23 @@ impl RedisArgs {
                 if let Some(database) = merged.db {
                     select::database(&mut keyspace, database)?;
                 }
-                merged.pattern = None;
                 keyspace
             }
-            Target::Live(server) => {
-                merged.pattern.take_if(|text| !select::is_glob(text));
-                let options = live::Options {
-                    settings: merged.clone(),
-                    insecure: self.insecure,
-                    sentinel_credentials: Credentials {
-                        user: self.sentinel_user.clone(),
-                        password: variable(SENTINEL_PASSWORD_VARIABLE).map(Into::into),
-                    },
-                    paced: !self.no_pacing,
-                    queues,
-                    unmask,
-                    ..live::Options::new(self.complete(server, &settings.redis)?)
-                };
-                scan_until_interrupted(&options)?
-            }
+            Target::Live(server) => scan_until_interrupted(&live::Options {
+                settings: merged,
+                insecure: self.insecure,
+                sentinel_credentials: Credentials {
+                    user: self.sentinel_user.clone(),
+                    password: variable(SENTINEL_PASSWORD_VARIABLE).map(Into::into),
+                },
+                paced: !self.no_pacing,
+                queues,
+                unmask,
+                ..live::Options::new(self.complete(server, &settings.redis)?)
+            })?,
         };
-        if let Some(wanted) = wanted {
-            // What SCAN has not matched key by key is picked from whole patterns.
-            if merged.pattern.is_none() {
-                select::patterns(&mut keyspace, &wanted)?;
-            }
-            keyspace.scan.narrow_to(&wanted);
+        if let Some(selection) = selection {
+            select::patterns(&mut keyspace, &selection)?;
         }
         Ok(keyspace)
     }
@@ -152,24 +147,27 @@ impl RedisArgs {
     fn complete(&self, url: Server, file: &RedisSettings) -> anyhow::Result<Server> {
         let flags = self.settings.clone();
         let typed = self.askpass.then(ask_password).transpose()?;
-        let password = (typed.or(self.pass.clone()).map(Vec::from))
-            .or(url.credentials.password)
-            .or_else(|| {
-                PASSWORD_VARIABLES
-                    .into_iter()
-                    .find_map(variable)
-                    .map(Vec::from)
-            });
+        let given = typed.or(self.pass.clone());
+        let ambient = PASSWORD_VARIABLES.into_iter().find_map(variable);
+        let mut login = url.credentials;
+        if url.bare_login && (given.is_some() || ambient.is_some()) {
+            login.user = login
+                .password
+                .take()
+                .and_then(|word| String::from_utf8(word).ok());
+        }
+        let password = (given.map(Vec::from).or(login.password)).or(ambient.map(Vec::from));
         Ok(Server {
             tls: url.tls || self.tls || self.insecure || flags.has_certificates(),
             credentials: Credentials {
-                user: flags.user.or(url.credentials.user).or(file.user.clone()),
+                user: flags.user.or(login.user).or(file.user.clone()),
                 password: password.filter(|password| !password.is_empty()),
             },
             database: flags.db.or(url.database).or(file.db),
             sentinel_master: (flags.sentinel_master.or(url.sentinel_master))
                 .or(file.sentinel_master.clone()),
             seeds: url.seeds,
+            bare_login: false,
         })
     }
 }

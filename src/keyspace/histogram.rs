@@ -157,3 +157,59 @@ impl Distribution {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::keyspace::patterns::testing::patterns;
+
+    fn keyspace(ttls_ms: &[Option<u64>]) -> Keyspace {
+        let keys = ttls_ms.iter().enumerate();
+        Keyspace {
+            patterns: patterns(keys.map(|(n, &ttl)| (format!("page:{n}"), ttl))),
+            ..Keyspace::default()
+        }
+    }
+
+    #[test]
+    fn a_bucket_includes_its_end() {
+        for (n, edge) in EDGES.into_iter().enumerate() {
+            let ttls = [edge * 1000, edge * 1000, edge * 1000 + 1].map(Some);
+            let buckets = Distribution::of(&keyspace(&ttls).patterns).buckets;
+            assert_eq!(
+                (buckets[n].amount.keys, buckets[n + 1].amount.keys),
+                (2, 1),
+                "{edge}"
+            );
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 64,
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn both_charts_hold_every_key_once(
+            ttls in prop::collection::vec(prop::option::of((1..64_u32, any::<u64>())), 0..50),
+            now in 0..4_000_000_000_i64,
+            horizon in prop::option::of(0..1_000_000_000_u64),
+        ) {
+            let ttls: Vec<_> = ttls.iter().map(|ttl| ttl.map(|(shift, ms)| ms >> shift)).collect();
+            let mut keyspace = keyspace(&ttls);
+            keyspace.scan.captured_at = jiff::Timestamp::from_second(now).unwrap();
+            let options = Options { horizon: horizon.map(Seconds), ..Options::default() };
+            let Histogram { whole, timeline, .. } = Histogram::new(&keyspace, options);
+            let expiring = ttls.iter().flatten().count() as u64;
+            let bucketed: u64 = whole.buckets.iter().map(|it| it.amount.keys).sum();
+            let stepped: u64 = timeline.steps.iter().map(|it| it.amount.keys).sum();
+            prop_assert_eq!((bucketed, stepped + timeline.later.keys), (expiring, expiring));
+            prop_assert_eq!(whole.without_ttl.keys + expiring, ttls.len() as u64);
+            prop_assert!(timeline.steps.len() <= 25);
+        }
+    }
+}

@@ -79,11 +79,11 @@ impl Summary {
     }
 
     /// Records that only the keys of `pattern` were counted.
-    pub fn narrow_to(&mut self, pattern: &str) {
+    fn narrow_to(&mut self, pattern: &str) {
         let shown = text::mask(pattern);
         self.pattern = Some(match self.pattern.take() {
-            Some(earlier) if earlier != shown => format!("{shown} within {earlier}"),
-            _ => shown.into_owned(),
+            Some(earlier) => format!("{shown} within {earlier}"),
+            None => shown.into_owned(),
         });
     }
 

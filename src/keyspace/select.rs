@@ -13,6 +13,11 @@ pub fn is_glob(text: &str) -> bool {
 
 /// Keeps the patterns that `wanted` covers.
 pub fn patterns(keyspace: &mut Keyspace, wanted: &str) -> anyhow::Result<()> {
+    // A snapshot that was saved with this very glob holds just its keys.
+    if keyspace.scan.pattern.as_deref() == Some(wanted) {
+        return Ok(());
+    }
+    keyspace.scan.narrow_to(wanted);
     let selector = Selector::new(wanted);
     retain(keyspace, |pattern| selector.covers(pattern));
     // Nothing could also mean that the glob cuts through a pattern, so it must not read as 0 keys.

@@ -24,6 +24,10 @@ pub struct Server {
     pub seeds: Vec<Address>,
     pub tls: bool,
     pub credentials: Credentials,
+    /// Whether the URL had one word before its `@`. redis-cli takes it as the password, and so does
+    /// `credentials`; beside a password from elsewhere, it can only be the user.
+    pub bare_login: bool,
+
     /// `None` scans every database.
     pub database: Option<u32>,
     /// The name under which Sentinel knows the primary.
@@ -84,6 +88,7 @@ impl Server {
             seeds: vec![address],
             tls: false,
             credentials: Credentials::default(),
+            bare_login: false,
             database: None,
             sentinel_master: None,
         }
@@ -176,13 +181,15 @@ fn parse_url(scheme: &str, rest: &str) -> anyhow::Result<Server> {
         parse_place(place, sentinel)?
     };
     server.tls = tls;
-    // As in redis-cli, a login without a colon is a password.
-    let (user, password) = login.split_once(':').unwrap_or(("", login));
-    let mut login = (user, password);
+    server.bare_login = !login.is_empty() && !login.contains(':');
+    let mut login = login.split_once(':').unwrap_or(("", login));
     for (name, value) in query.split('&').filter_map(|pair| pair.split_once('=')) {
         match name {
             "db" | "database" => server.database = Some(parse_database(value)?),
             "user" | "username" => login.0 = value,
+            "pass" | "password" if std::mem::take(&mut server.bare_login) => {
+                login = (login.1, value)
+            }
             "pass" | "password" => login.1 = value,
             "ssl" | "tls" => server.tls |= value.eq_ignore_ascii_case("true"),
             // The rest tune the application's own client.
@@ -300,6 +307,7 @@ mod tests {
             ("redis://:a/b?c@d:e@host/1", None, "a/b?c@d:e"),
             ("redis://a%20b:%40100%@host", Some("a b"), "@100%"),
             ("redis://secret@host", None, "secret"),
+            ("redis://u@host?password=p", Some("u"), "p"),
             ("redis://host?user=u&password=a+b", Some("u"), "a+b"),
         ] {
             let server = server(url);

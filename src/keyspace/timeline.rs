@@ -98,14 +98,13 @@ impl Timeline {
     }
 }
 
-/// The time until nine in ten of today's expiries have passed, so that month-long sessions do not
-/// squeeze a cache's next hour into one bar. If today has hardly any, it is of all expiries.
+/// A few times as long as half of the coming day's expiries take, so that long sessions do not
+/// squeeze a cache's next hour into one bar. If the day has hardly any, all expiries count.
 fn natural_span(expiries: &Tally, now: i64) -> u64 {
-    let today = expiries
-        .iter()
-        .take_while(|&(second, _)| second <= now + DAY as i64);
-    let today = today.map(|(_, keys)| keys).sum::<u64>() as f64 / expiries.total() as f64;
+    const MEDIANS: u64 = 4;
+    const SHORTEST: u64 = 10 * MINUTE;
+    let today = expiries.within(..=now + DAY as i64) as f64 / expiries.total() as f64;
     let share = if today >= 0.1 { today } else { 1.0 };
-    let end = expiries.quantile(0.9 * share).unwrap_or(now);
-    end.saturating_sub(now).max(0) as u64
+    let until = |share| (expiries.quantile(share).unwrap_or(now) - now).max(0) as u64;
+    until(1.0).min((MEDIANS * until(share / 2.0)).max(SHORTEST))
 }

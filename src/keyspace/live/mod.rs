@@ -26,7 +26,7 @@ use indicatif::ProgressBar;
 use jiff::Timestamp;
 
 use super::patterns::Census;
-use super::{Address, Credentials, Keyspace, ScanError, Server, Summary};
+use super::{Address, Credentials, Keyspace, Node, ScanError, Server, Summary};
 use crate::config::redis::RedisSettings;
 use crate::units::{self, Seconds};
 use deployment::Deployment;
@@ -34,6 +34,7 @@ use fault::{Cause, Fault, Halt};
 use ledger::Ledger;
 use link::Dialer;
 use pace::RateLimit;
+use rounds::Outcome;
 use socket::Patience;
 
 const DEFAULT_TIMEOUT: Seconds = Seconds(5);
@@ -119,17 +120,11 @@ pub fn scan(options: &Options, progress: &ProgressBar) -> anyhow::Result<Keyspac
         let reasons = Vec::from_iter(remarks.gaps).join("\n");
         return Err(ScanError(format!("cannot scan {}. {reasons}", options.server.name())).into());
     }
-    if outcome.nodes.len() + outcome.faults.len() < outcome.layout.shards.len() {
-        remarks.unchecked(
-            "Memory, evictions and hit rate: INFO was refused, so the scan also ran at the pace \
-             for a busy server; allow +info.",
-        );
-    }
-
     let mut databases = lock(&scan.ledger).close();
     if databases.is_empty() {
         databases.push(options.server.database.unwrap_or(0));
     }
+    explain_blind_spots(&outcome, &databases, &mut remarks);
     let mut draft = std::mem::take(&mut *lock(&scan.census)).finish();
     let mut shards = outcome.layout.shards;
     shards.retain(|shard| !outcome.faults.contains_key(&shard.source));
@@ -150,12 +145,38 @@ pub fn scan(options: &Options, progress: &ProgressBar) -> anyhow::Result<Keyspac
         ..Summary::default()
     };
     summary.count(&patterns);
+    if let Some(glob) = scan.glob {
+        summary.narrow_to(glob);
+    }
     Ok(Keyspace {
         scan: summary,
         nodes: outcome.nodes,
         patterns,
         queue_lengths,
     })
+}
+
+fn explain_blind_spots(outcome: &Outcome, databases: &[u32], remarks: &mut Remarks) {
+    if outcome.nodes.len() + outcome.faults.len() < outcome.layout.shards.len() {
+        remarks.unchecked(
+            "Memory, evictions and hit rate: INFO was refused, so the scan also ran at the pace \
+             for a busy server; allow +info.",
+        );
+    }
+    let of_node = |node: &Node| -> u64 {
+        databases
+            .iter()
+            .map(|&database| node.hashes_with_field_expiry(database))
+            .sum()
+    };
+    let hashes: u64 = outcome.nodes.iter().map(of_node).sum();
+    if hashes > 0 {
+        remarks.unchecked(format!(
+            "The fields that expire in {} of the hashes: reading them would reset idle times, so \
+             only each hash's own TTL counts.",
+            units::count(hashes)
+        ));
+    }
 }
 
 /// What the threads of one scan share.

@@ -158,11 +158,11 @@ impl Walk {
                 reply?;
                 continue;
             };
-            // Any other refusal means that there is no such database.
-            if reason.contains("NOPERM") && (!scan.clustered || has_cluster_databases(link)?) {
-                break;
+            if reason.contains("out of range") || (scan.clustered && !has_cluster_databases(link)?)
+            {
+                return Ok((0..database).collect());
             }
-            return Ok((0..database).collect());
+            break;
         }
         self.remarks.gap(format!(
             "{} does not say which databases hold keys, so only database 0 was scanned; pick it \

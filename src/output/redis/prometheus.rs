@@ -85,7 +85,7 @@ fn by_pattern(inventory: &Inventory) -> BTreeMap<Vec<String>, (Amount, u64)> {
                 label("role", &row.role.to_string()),
             ]
         } else {
-            vec![label("pattern", "(other)"), label("role", "unknown")]
+            vec![label("pattern", "(other)"), label("role", "(other)")]
         };
         let (all, no_ttl) = sums.entry(labels).or_default();
         *all += row.amount;

@@ -76,6 +76,14 @@ fn a_password_comes_from_the_flag_then_the_url_then_the_environment() {
 }
 
 #[test]
+fn one_word_before_the_host_is_the_user_if_the_password_is_elsewhere() {
+    let redis = loaded("requirepass main\nuser audit on >pw ~* +@all", 30);
+    let url = |word| format!("redis://{word}@127.0.0.1:{}", redis.port);
+    saw_all(scan(&[&url("main")]), 30);
+    saw_all(scan(&[&url("audit"), "-a", "pw"]), 30);
+}
+
+#[test]
 fn a_password_that_the_server_does_not_need_is_harmless() {
     saw_all(scan(&[&loaded("", 30).url(), "-a", "unused"]), 30);
 }

@@ -1,10 +1,12 @@
 //! Clusters of three shards.
 
+use std::ops::Range;
+
 use super::{Paused, calls, items, saw_all, saw_some, scan};
 use crate::support::redis::{Redis, wait_until};
 
 const CONFIG: &str = "cluster-enabled yes\ncluster-node-timeout 60000\nrepl-diskless-sync-delay 0";
-const SLOTS: [std::ops::Range<u16>; 3] = [0..5000, 5000..10_000, 10_000..16_384];
+const SLOTS: [Range<u16>; 3] = [0..5000, 5000..10_000, 10_000..16_384];
 /// A hash tag in each shard's slots, and those slots.
 const TAGS: [(&str, u16); 3] = [("b", 3300), ("c", 7365), ("a", 15_495)];
 
@@ -18,8 +20,7 @@ impl Cluster {
     fn with(keys_per_shard: [u64; 3]) -> Self {
         let nodes: Vec<_> = (0..3).map(|_| Redis::with(CONFIG)).collect();
         for (n, node) in nodes.iter().enumerate() {
-            let slots: Vec<_> = SLOTS[n].clone().map(|slot| slot.to_string()).collect();
-            node.run(&format!("CLUSTER ADDSLOTS {}", slots.join(" ")));
+            add_slots(node, SLOTS[n].clone());
             node.run(&format!("CLUSTER SET-CONFIG-EPOCH {}", n + 1));
         }
         let cluster = Self { nodes };
@@ -83,6 +84,21 @@ impl Cluster {
             ));
         }
     }
+}
+
+/// A cluster of one node, with 30 keys.
+pub fn lone_node(config: &str) -> Redis {
+    let node = Redis::with(&format!("{CONFIG}\n{config}"));
+    add_slots(&node, 0..16_384);
+    let mut cluster = Cluster { nodes: vec![node] };
+    cluster.join();
+    cluster.nodes[0].load(items(30));
+    cluster.nodes.remove(0)
+}
+
+fn add_slots(node: &Redis, slots: Range<u16>) {
+    let slots: Vec<_> = slots.map(|slot| slot.to_string()).collect();
+    node.run(&format!("CLUSTER ADDSLOTS {}", slots.join(" ")));
 }
 
 #[test]
@@ -185,12 +201,8 @@ fn a_failover_moves_the_scan_to_the_new_primary() {
 
 #[test]
 fn a_lone_node_announces_no_host() {
-    let node = Redis::with(CONFIG);
-    scan(&[&node.url()]).exits(3).says("No node serves");
-    let slots: Vec<_> = (0..16_384).map(|slot| slot.to_string()).collect();
-    node.run(&format!("CLUSTER ADDSLOTS {}", slots.join(" ")));
-    let cluster = Cluster { nodes: vec![node] };
-    cluster.join();
-    cluster.nodes[0].load(items(30));
-    saw_all(scan(&[&cluster.nodes[0].url()]), 30);
+    saw_all(scan(&[&lone_node("").url()]), 30);
+    scan(&[&Redis::with(CONFIG).url()])
+        .exits(3)
+        .says("No node serves");
 }

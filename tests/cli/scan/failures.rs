@@ -36,6 +36,25 @@ fn without_info_a_lost_connection_may_hide_a_restart() {
 }
 
 #[test]
+fn a_script_that_blocks_the_server_is_waited_out() {
+    let redis = loaded("lua-time-limit 1", 3000);
+    let paused = Paused::scan(&[&redis.url()], &redis);
+    let (mut script, mut watcher) = (redis.connect(), redis.connect());
+    let endless = redis::cmd("EVAL")
+        .arg("while true do end")
+        .arg(0)
+        .get_packed_command();
+    script.send_packed_command(&endless).unwrap();
+    wait_until("the script blocks", || {
+        redis::cmd("DBSIZE").exec(&mut watcher).is_err()
+    });
+    paused.signal("CONT");
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    redis::cmd("SCRIPT").arg("KILL").exec(&mut watcher).unwrap();
+    saw_all(paused.finish(), 3000);
+}
+
+#[test]
 fn a_server_that_dies_leaves_a_marked_partial_result() {
     let mut redis = loaded("", 20_000);
     let paused = Paused::scan(&[&redis.url(), "--timeout", "1"], &redis);

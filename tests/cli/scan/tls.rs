@@ -30,14 +30,17 @@ fn certificates(host: &str) -> Folder {
     folder
 }
 
-fn server(folder: &Folder, identity: &str, wants_client: &str) -> (Redis, String) {
+fn config(folder: &Folder, identity: &str, wants_client: &str) -> String {
     let [cert, key] = ["crt", "key"].map(|kind| folder.path(&format!("{identity}.{kind}")));
     let ca = folder.path("ca.crt");
-    let config = format!(
+    format!(
         "port 0\ntls-port {{port}}\ntls-cert-file {cert:?}\ntls-key-file {key:?}\n\
          tls-ca-cert-file {ca:?}\ntls-auth-clients {wants_client}"
-    );
-    let redis = loaded(&config, 3000);
+    )
+}
+
+fn server(folder: &Folder, identity: &str, wants_client: &str) -> (Redis, String) {
+    let redis = loaded(&config(folder, identity, wants_client), 3000);
     let url = format!("rediss://127.0.0.1:{}", redis.port);
     (redis, url)
 }
@@ -119,4 +122,13 @@ fn a_client_certificate_comes_from_flags_or_settings() {
         "[redis]\ncacert = \"../ca.crt\"\ncert = \"both.pem\"\n",
     );
     saw_all(scan(&folder, &url, "--config ci/redis.toml"), 3000);
+}
+
+#[test]
+fn a_cluster_may_announce_addresses_under_a_certificate_for_its_name() {
+    let folder = certificates("localhost");
+    let more = "\ntls-cluster yes\ncluster-announce-ip 127.0.0.1";
+    let node = super::cluster::lone_node(&(config(&folder, "server", "no") + more));
+    let url = format!("rediss://localhost:{}", node.port);
+    saw_all(scan(&folder, &url, "--cacert ca.crt"), 30);
 }
