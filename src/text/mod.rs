@@ -109,10 +109,10 @@ fn next(text: &[u8], done: usize) -> Option<Found> {
             range: start..start + length,
             kind,
         };
-        if letters == 0 {
-            if let Some((lead, length)) = contact::marked_phone(before, rest) {
-                return Some(found(at - lead, (lead + length, Kind::Phone)));
-            }
+        if letters == 0
+            && let Some((lead, length)) = contact::marked_phone(before, rest)
+        {
+            return Some(found(at - lead, (lead + length, Kind::Phone)));
         }
         if let Some((lead, length)) = contact::ipv6(before, rest, word) {
             return Some(found(at - lead, (lead + length, Kind::Ip)));

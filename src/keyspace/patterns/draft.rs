@@ -158,6 +158,7 @@ fn describe(sample: &mut Sample, probes: &[Probe], unmask: bool) {
             name.take(LONGEST_EXAMPLE)
                 .collect::<String>()
                 .replace("\\x20", " ")
+                .replace('`', "\\x60")
         };
         sample.unmasked = probes.iter().take(EXAMPLES).map(spelled).collect();
     }

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::libraries::Recogniser;
-use super::{Pattern, vocabulary};
+use super::{Pattern, Slot, vocabulary};
 use crate::config::patterns::PatternSettings;
 use crate::units::Seconds;
 
@@ -94,8 +94,9 @@ pub fn profiles(patterns: &[Pattern], settings: &[PatternSettings]) -> Vec<Profi
 fn guess(pattern: &Pattern, libraries: &Recogniser, is_bound: bool) -> Profile {
     let Some((library, keys)) = libraries.find(pattern) else {
         // Nothing but a queue is a lone list or stream that stays.
-        let is_queue =
-            is_bound || (pattern.keys == 1 && pattern.persistent.is_all_of(&["list", "stream"]));
+        let is_queue = is_bound
+            || ((pattern.keys == 1 || pattern.text == Slot::Word.placeholder())
+                && pattern.persistent.is_all_of(&["list", "stream"]));
         let role = match role_in_words(&pattern.text) {
             None | Some(Role::JobResult) if is_queue => Role::Queue,
             role => role.unwrap_or_default(),

@@ -37,6 +37,8 @@ impl Words {
 pub struct Kinds {
     pub content: Words,
     pub records: Words,
+    pub series: Words,
+    pub owners: Words,
     pub times: Words,
     pub nonces: Words,
     pub indexes: Words,
@@ -63,7 +65,8 @@ static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
 static KNOWN: LazyLock<Words> = LazyLock::new(|| {
     let Vocabulary { roles, kinds: k } = &*VOCABULARY;
     let kinds = [
-        &k.content, &k.records, &k.times, &k.nonces, &k.indexes, &k.state, &k.other,
+        &k.content, &k.records, &k.series, &k.owners, &k.times, &k.nonces, &k.indexes, &k.state,
+        &k.other,
     ];
     let lists = roles.iter().map(|role| &role.words).chain(kinds);
     let listed = lists.flat_map(|list| list.0.iter().cloned());

@@ -102,7 +102,8 @@ pub fn spell(shape: &str, mut fill: impl FnMut(Slot) -> String) -> String {
     for c in shape.chars() {
         match Slot::of(c) {
             Some(slot) => text += &fill(slot),
-            None if c.is_ascii_control() => text += &format!("\\x{:02x}", c as u8),
+            // In a report, a backtick would end the code span around the pattern.
+            None if c.is_ascii_control() || c == '`' => text += &format!("\\x{:02x}", c as u8),
             None => text.push(c),
         }
     }
