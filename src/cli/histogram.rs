@@ -1,12 +1,11 @@
 //! The `histogram` command.
 
-use std::path::PathBuf;
-
 use super::Exit;
+use super::output_args::OutputArgs;
 use super::redis_args::{self, RedisArgs};
 use crate::config::Settings;
 use crate::keyspace::histogram::{Histogram, Measure, Options};
-use crate::output::{self, Destination, Format};
+
 use crate::units::Seconds;
 
 /// The TTL distribution, and the timeline of coming expiries
@@ -37,13 +36,8 @@ pub struct Args {
     #[arg(long, value_name = "TIME")]
     horizon: Option<Seconds>,
 
-    /// Report format
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
-
-    /// Write the report to this file
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputArgs,
 
     /// Accepted as in the other commands; a histogram shows no key's name
     #[arg(long, hide = true)]
@@ -63,7 +57,7 @@ Examples:
 
 pub fn run(args: Args, settings: Settings) -> anyhow::Result<Exit> {
     let target = args.redis.target_or_localhost(args.target.as_deref())?;
-    let destination = Destination::open(args.output.as_deref())?;
+    let destination = args.output.open(target.files())?;
     let keyspace = args.redis.keyspace(target, &settings, args.unmask)?;
     let options = Options {
         measure: args.by,
@@ -76,6 +70,6 @@ pub fn run(args: Args, settings: Settings) -> anyhow::Result<Exit> {
     if histogram.options.measure != args.by {
         super::warn("the sizes of the keys are unknown, so the bars count keys");
     }
-    destination.write(&output::render(&histogram, args.format)?)?;
+    args.output.write(&destination, &histogram)?;
     Ok(redis_args::exit(&keyspace))
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::Exit;
+use super::output_args::open_apart;
 use super::redis_args::{self, RedisArgs};
 use crate::config::Settings;
 use crate::keyspace::inventory::Inventory;
@@ -25,11 +26,11 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 25)]
     top: usize,
 
-    /// Report format
+    /// How to write the report
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 
-    /// Write the report to this file
+    /// Write to this file instead of stdout
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 
@@ -66,7 +67,7 @@ pub fn run(args: Args, settings: Settings) -> anyhow::Result<Exit> {
         args.save.as_deref() != Some(report_path),
         "the snapshot and the report would go to the same place; change --save or --output"
     );
-    let destination = Destination::open(Some(report_path))?;
+    let destination = open_apart(Some(report_path), target.files())?;
     let save = (args.save.as_deref()).map(|path| Destination::open(Some(path)));
     let save = save.transpose()?;
 

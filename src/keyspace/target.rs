@@ -111,6 +111,14 @@ impl Server {
 }
 
 impl Target {
+    /// The file that it reads, if any, which no report may overwrite.
+    pub fn files(&self) -> &[PathBuf] {
+        match self {
+            Self::Live(_) => &[],
+            Self::Snapshot(path) => std::slice::from_ref(path),
+        }
+    }
+
     /// Reads a URL, `host:port`, or the path of a socket or a snapshot.
     pub fn parse(text: &str) -> anyhow::Result<Self> {
         // Env files and CI variables often keep their quotes or a line end.

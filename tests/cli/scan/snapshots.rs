@@ -25,6 +25,17 @@ fn a_snapshot_gives_the_same_report_as_its_scan() {
 }
 
 #[test]
+fn a_report_never_replaces_the_snapshot_that_it_is_made_from() {
+    let (folder, text) = stored();
+    for command in ["scan", "histogram"] {
+        folder
+            .run(&[command, "v1.json", "--output", "./v1.json"])
+            .exits(2);
+    }
+    assert_eq!(folder.read("v1.json"), text);
+}
+
+#[test]
 fn a_partial_snapshot_stays_partial() {
     let (redis, folder) = (loaded("", 500), Folder::new());
     folder
