@@ -68,6 +68,11 @@ pub fn median(runs: usize, command: &mut Command) -> anyhow::Result<Measurement>
     })
 }
 
+/// Prints one row of results.
+pub fn show(name: &str, measurement: Measurement, remark: &str) {
+    println!("  {name:<46}{measurement}  {remark}");
+}
+
 fn high_water_mark(pid: u32) -> Option<u64> {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
     let line = status

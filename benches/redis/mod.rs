@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use crate::measure::{self, Measurement};
+use crate::measure::{self, Measurement, show};
 use server::Redis;
 
 const MILLION: u64 = 1_000_000;
@@ -137,10 +137,6 @@ fn compare(place: &str, lint: Measurement, port: u16, runs: usize) {
         }
         Err(error) => show(&name, lint, &format!("no peer: {error:#}")),
     }
-}
-
-fn show(name: &str, measurement: Measurement, remark: &str) {
-    println!("  {name:<46}{measurement}  {remark}");
 }
 
 fn main_thread_seconds(redis: &Redis) -> f64 {

@@ -57,6 +57,7 @@ enum Format {
     Json,
     Markdown,
     Csv,
+    Html,
     Prometheus,
 }
 
@@ -81,6 +82,7 @@ pub fn run(args: Args, settings: Settings) -> anyhow::Result<Exit> {
         Format::Json => output::render(&inventory, output::Format::Json)?,
         Format::Markdown => output::render(&inventory, output::Format::Markdown)?,
         Format::Csv => output::render(&inventory, output::Format::Csv)?,
+        Format::Html => output::render(&inventory, output::Format::Html)?,
         Format::Prometheus => prometheus::render(&inventory),
     })?;
     Ok(redis_args::exit(&keyspace))

@@ -144,6 +144,15 @@ impl Node {
         self.number("keyspace_misses")
     }
 
+    /// The applications' hits and misses: those of earlier scans are taken off, from the hits as
+    /// far as there are any. `None` on a replica, which does not see its primary's look-ups.
+    pub fn lookups(&self) -> Option<(u64, u64)> {
+        let (hits, misses) = (self.hits()?, self.misses()?);
+        let audits = self.audit_lookups().unwrap_or(0);
+        let misses = misses.saturating_sub(audits.saturating_sub(hits));
+        (!self.is_replica()).then_some((hits.saturating_sub(audits), misses))
+    }
+
     /// Calls of the commands with which scans count as look-ups, nearly all as hits. Applications
     /// send them too, so this is the most that earlier scans can have added.
     pub fn audit_lookups(&self) -> Option<u64> {
@@ -252,7 +261,7 @@ mod tests {
             "cache:6379",
             "# Server\r\nredis_version:7.2.4\r\nvalkey_version:9.1.0\r\nconfig_file:/etc/x\r\n\
              used_memory:900\r\nmaxmemory:1000\r\nmem_not_counted_for_evict:50\r\n\
-             total_error_replies:7\r\nerrorstat_OOM:count=7\r\n\
+             keyspace_hits:20\r\nkeyspace_misses:10\r\ntotal_error_replies:7\r\nerrorstat_OOM:count=7\r\n\
              cmdstat_get:calls=30,usec=60,usec_per_call=2.00\r\n\
              cmdstat_hget:calls=10,usec=100,usec_per_call=10.00\r\n\
              cmdstat_pttl:calls=5,usec=1\r\ncmdstat_type:calls=2,usec=1\r\n\
@@ -263,7 +272,7 @@ mod tests {
         assert_eq!(node.text("config_file"), None);
         assert_eq!(node.headroom(), Some(150));
         assert_eq!(node.refused_writes(), Some(7));
-        assert_eq!(node.audit_lookups(), Some(7));
+        assert_eq!(node.lookups(), Some((13, 10)));
         assert_eq!(node.command("keys"), Some(CommandStats::default()));
         assert_eq!(node.databases(), BTreeMap::from([(10, 4)]));
         assert_eq!(node.hashes_with_field_expiry(10), 2);

@@ -50,9 +50,13 @@ impl Ledger {
         database: u32,
         page: impl Iterator<Item = (&'k [u8], Reading)>,
     ) -> Vec<(&'k [u8], Option<u64>)> {
-        let mut admitted = Vec::with_capacity(page.size_hint().0);
-        for (key, reading) in page.filter(|(_, reading)| *reading != Reading::Vanished) {
-            let hash = xxh3_64_with_seed(key, database.into());
+        // With the hashes ready, the processor overlaps the cache misses of the insertions.
+        let hashed: Vec<_> = page
+            .filter(|(_, reading)| *reading != Reading::Vanished)
+            .map(|(key, reading)| (xxh3_64_with_seed(key, database.into()), key, reading))
+            .collect();
+        let mut admitted = Vec::with_capacity(hashed.len());
+        for (hash, key, reading) in hashed {
             if !self.seen[hash as usize % TABLES].insert(hash) {
                 continue;
             }

@@ -1,17 +1,21 @@
 //! One pipelined connection.
 
 use std::collections::HashMap;
-use std::error::Error as _;
-use std::io::{self, ErrorKind, Write};
+
+use std::io::{self, BufReader, ErrorKind, Write};
 use std::time::{Duration, Instant};
 
-use redis::{Cmd, FromRedisValue, Parser, Value};
+use redis::{Cmd, FromRedisValue, Value};
 
 use super::fault::Fault;
+use super::reply;
 use super::socket::{Patience, Socket, Stream};
 use super::tls::{self, Tls};
 use crate::keyspace::{Address, Credentials};
 use crate::units;
+
+/// Holds a page of names.
+const READ_BUFFER: usize = 64 << 10;
 
 /// Everything needed to connect to any node of one deployment.
 #[derive(Clone)]
@@ -34,9 +38,9 @@ impl Dialer {
             None => Box::new(socket),
         };
         let mut link = Link {
-            stream,
+            stream: BufReader::with_capacity(READ_BUFFER, stream),
             dialer: self.clone(),
-            parser: Parser::new(),
+            line: Vec::new(),
             command: Cmd::new(),
             unsent: Vec::new(),
             database: 0,
@@ -71,10 +75,10 @@ impl Dialer {
 }
 
 pub struct Link {
-    stream: Box<dyn Stream>,
+    stream: BufReader<Box<dyn Stream>>,
     dialer: Dialer,
-    parser: Parser,
-    /// Reused, to save allocations.
+    /// These two are reused, to save allocations.
+    line: Vec<u8>,
     command: Cmd,
     unsent: Vec<u8>,
     database: u32,
@@ -99,23 +103,22 @@ impl Link {
 
     pub fn flush(&mut self) -> Result<(), Fault> {
         self.dialer.patience.halt.check()?;
-        let written = self.stream.write_all(&self.unsent);
+        let written = self.stream.get_mut().write_all(&self.unsent);
         self.unsent.clear();
-        let flushed = written.and_then(|()| self.stream.flush());
+        let flushed = written.and_then(|()| self.stream.get_mut().flush());
         flushed.map_err(|error| self.broken(&error))
     }
 
     /// The next reply, which may be an error.
     pub fn receive(&mut self) -> Result<Value, Fault> {
-        let reply = self.parser.parse_value(&mut self.stream);
-        self.has_answered |= reply.is_ok();
-        // A parser's error quotes what it read, which may be an echo of the password.
-        reply.map_err(|error| match error.source().and_then(as_io_error) {
-            Some(error) => self.broken(error),
-            None => Fault::Refused(
+        let reply =
+            reply::read(&mut self.stream, &mut self.line).map_err(|error| self.broken(&error))?;
+        self.has_answered = true;
+        reply.ok_or_else(|| {
+            Fault::Refused(
                 "it does not speak the Redis protocol; check the port, and use rediss:// for TLS"
                     .to_owned(),
-            ),
+            )
         })
     }
 
@@ -234,12 +237,5 @@ fn parse<T: FromRedisValue>(command: &str, reply: Value) -> Result<T, Fault> {
     match reply {
         Value::ServerError(_) => Err(Fault::from_reply(command, &reply)),
         _ => T::from_redis_value(reply).map_err(|_| Fault::from_reply(command, &Value::Nil)),
-    }
-}
-
-fn as_io_error<'a>(error: &'a (dyn std::error::Error + 'static)) -> Option<&'a io::Error> {
-    match error.downcast_ref::<std::sync::Arc<dyn std::error::Error + Send + Sync>>() {
-        Some(shared) => shared.downcast_ref(),
-        None => error.downcast_ref(),
     }
 }

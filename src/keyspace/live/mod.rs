@@ -11,6 +11,7 @@ mod ledger;
 mod link;
 mod pace;
 mod probe;
+mod reply;
 mod rounds;
 mod session;
 mod socket;

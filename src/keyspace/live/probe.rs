@@ -65,7 +65,7 @@ fn sample_shard(
     probes.sort_by_key(|probe| probe.db);
     for (command, subject, fill) in QUESTIONS {
         session.link.select(probes[0].db)?;
-        match session.check(command, &names(probes)) {
+        match session.check(command, &probes[0].name) {
             Err(Fault::Refused(reason)) => {
                 remarks.unchecked(format!("{subject} of keys: {reason}."));
                 continue;
@@ -78,7 +78,7 @@ fn sample_shard(
                 let started = Instant::now();
                 let page;
                 (page, rest) = rest.split_at_mut(session.page_keys().min(rest.len()));
-                let keys = names(page);
+                let keys: Vec<_> = page.iter().map(|probe| &*probe.name).collect();
                 session.saw(&keys);
                 let replies = session.ask(command, &keys)?;
                 for (probe, reply) in page.iter_mut().zip(replies) {
@@ -89,10 +89,6 @@ fn sample_shard(
         }
     }
     Ok(())
-}
-
-fn names<'p>(probes: &'p [&mut Probe]) -> Vec<&'p [u8]> {
-    probes.iter().map(|probe| &*probe.name).collect()
 }
 
 /// The length of each queue that could be read: its longest, if several databases have the name.

@@ -113,14 +113,9 @@ impl<'a> Session<'a> {
         Ok(pulse)
     }
 
-    /// Tries a command on one of `keys`, so that a refusal is not repeated for every key. The
-    /// server echoes the name in some refusals, which must be text to be parsed.
-    pub fn check<K: AsRef<[u8]>>(&mut self, command: &str, keys: &[K]) -> Result<(), Fault> {
-        let plain = keys.iter().map(K::as_ref).find(|key| key.is_ascii());
-        match &self
-            .link
-            .exchange(command, &[plain.unwrap_or(b"ttlscope")])?
-        {
+    /// Tries a command on one key, so that a refusal is not repeated for every key.
+    pub fn check(&mut self, command: &str, key: &[u8]) -> Result<(), Fault> {
+        match &self.link.exchange(command, &[key])? {
             reply @ Value::ServerError(error) if !denies_key(error) && !is_redirect(reply) => {
                 Err(Fault::from_reply(command, reply))
             }

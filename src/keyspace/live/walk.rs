@@ -182,9 +182,9 @@ impl Walk {
         while cursor.is_some() || listed.is_some() {
             let (started, count) = (Instant::now(), session.page_keys());
             if let (None, Some(page)) = (ttl_command, &listed)
-                && !page.keys.is_empty()
+                && let Some(key) = page.keys.first()
             {
-                ttl_command = Some(self.choose_ttl_command(session, &page.keys)?);
+                ttl_command = Some(self.choose_ttl_command(session, key)?);
             }
             let ttl = ttl_command.unwrap_or(TtlCommand::PTTL);
             if let Some(cursor) = &cursor {
@@ -220,11 +220,11 @@ impl Walk {
     fn choose_ttl_command(
         &mut self,
         session: &mut Session<'_>,
-        keys: &[Vec<u8>],
+        key: &[u8],
     ) -> Result<TtlCommand, Fault> {
-        match session.check(TtlCommand::PTTL.name, keys) {
+        match session.check(TtlCommand::PTTL.name, key) {
             Err(refusal @ Fault::Refused(_)) => {
-                Fault::unless_refused(session.check(TtlCommand::TTL.name, keys))?.ok_or(refusal)?;
+                Fault::unless_refused(session.check(TtlCommand::TTL.name, key))?.ok_or(refusal)?;
                 self.remarks
                     .unchecked("Expiry times below a second: PTTL was refused, so TTL was used.");
                 Ok(TtlCommand::TTL)

@@ -14,24 +14,7 @@ impl Report for Inventory {
     fn document(&self) -> Document {
         let scan = &self.scan;
         let mut document = Document::new(headline(scan));
-        let (named, rest) = self.patterns.split_at(self.top.min(self.patterns.len()));
-        let rows = named.iter().map(|row| pattern_cells(scan, row));
-        document.table(
-            [
-                Literal("Pattern"),
-                Text("Role"),
-                Text("Type"),
-                Number("Keys"),
-                Number("No TTL"),
-                Number("Median TTL"),
-                Number("Est. memory"),
-            ],
-            rows.chain((!rest.is_empty()).then(|| rest_cells(scan, rest))),
-        );
-        if let Some(method) = memory_method(self.whole.total) {
-            let total = memory(scan, self.whole.total);
-            document.note(format!("{method} The keys take about {total} in all."));
-        }
+        patterns(&mut document, self);
         document.table(
             [
                 Literal("Node"),
@@ -46,7 +29,7 @@ impl Report for Inventory {
         caveats(&mut document, scan);
 
         let mut next = Vec::new();
-        if !rest.is_empty() {
+        if self.patterns.len() > self.top {
             next.push(format!(
                 "`--top {}` lists every pattern.",
                 self.patterns.len()
@@ -93,6 +76,31 @@ impl Report for Inventory {
             ],
             rows: self.patterns.iter().map(row).collect(),
         }
+    }
+}
+
+/// Adds the table of the largest patterns.
+pub fn patterns(document: &mut Document, inventory: &Inventory) {
+    let scan = &inventory.scan;
+    let (named, rest) = inventory
+        .patterns
+        .split_at(inventory.top.min(inventory.patterns.len()));
+    let rows = named.iter().map(|row| pattern_cells(scan, row));
+    document.table(
+        [
+            Literal("Pattern"),
+            Text("Role"),
+            Text("Type"),
+            Number("Keys"),
+            Number("No TTL"),
+            Number("Median TTL"),
+            Number("Est. memory"),
+        ],
+        rows.chain((!rest.is_empty()).then(|| rest_cells(scan, rest))),
+    );
+    if let Some(method) = memory_method(inventory.whole.total) {
+        let total = memory(scan, inventory.whole.total);
+        document.note(format!("{method} The keys take about {total} in all."));
     }
 }
 

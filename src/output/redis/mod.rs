@@ -4,6 +4,8 @@ mod histogram;
 mod inventory;
 pub mod prometheus;
 
+pub use inventory::patterns;
+
 use super::{Block, Document};
 use crate::keyspace::{Amount, Summary};
 use crate::units;

@@ -8,7 +8,7 @@ use crate::support::redis::{Redis, wait_until};
 fn every_output(target: &str, flags: &[&str]) -> Vec<String> {
     let folder = Folder::new();
     let mut outputs = Vec::new();
-    for format in ["table", "json", "markdown", "csv", "prometheus"] {
+    for format in ["table", "json", "markdown", "csv", "html", "prometheus"] {
         let commands = [["scan", "--save=saved"], ["histogram", "--by-pattern"]];
         for command in &commands[..if format == "prometheus" { 1 } else { 2 }] {
             let run = folder.run(&[command, &[target, "--format", format][..], flags].concat());
