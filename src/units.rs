@@ -192,6 +192,11 @@ pub fn ratio(part: f64, whole: f64) -> Option<f64> {
     (whole > 0.0).then(|| part / whole)
 }
 
+/// An amount over `seconds`, scaled up to a month. `None` for under an hour, which says too little.
+pub fn per_month(amount: f64, seconds: f64) -> Option<f64> {
+    (seconds >= HOUR as f64).then(|| amount * MONTH as f64 / seconds)
+}
+
 /// The formatted figure, or a dash where it is unknown.
 pub fn or_dash<T>(figure: Option<T>, format: impl FnOnce(T) -> String) -> String {
     figure.map_or_else(|| "–".to_owned(), format)

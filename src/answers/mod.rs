@@ -41,6 +41,16 @@ impl<'a> Answers<'a> {
             .map(|text| Facts::of(text, &self.vocabulary))
     }
 
+    /// The share of their words that two requests' answers have in common.
+    pub fn overlap(&self, rows: [RowId; 2]) -> f64 {
+        let [a, b] = rows.map(|row| terms::read(self.traffic.answer(row).unwrap_or("")).0);
+        let shared = a
+            .iter()
+            .filter(|term| b.binary_search_by_key(&term.id, |other| other.id).is_ok())
+            .count();
+        crate::units::ratio(shared as f64, (a.len() + b.len() - shared) as f64).unwrap_or(1.0)
+    }
+
     /// At most `most` of a question's answers, in time order, at gaps of every size.
     pub fn history(&self, arrivals: &[Arrival], most: usize) -> Vec<Answer> {
         let answer = |arrival: &Arrival| {

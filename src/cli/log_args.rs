@@ -48,7 +48,17 @@ impl LogArgs {
             sample: self.sample.map(|rate| rate.0),
             unmask: self.unmask,
         };
-        let traffic = Traffic::read(logs, options, settings, &progress::bytes("Reading"))?;
+        let semantic = (keying.level == Level::Semantic)
+            .then(|| self.matching.semantic(settings))
+            .transpose()?;
+        let mut traffic = Traffic::read(logs, options, settings, &progress::bytes("Reading"))?;
+        if let Some(semantic) = semantic {
+            traffic.find_paraphrases(
+                &semantic,
+                &settings.matching,
+                &progress::items("Embedding"),
+            )?;
+        }
         traffic
             .input
             .warnings

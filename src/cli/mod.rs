@@ -2,6 +2,7 @@
 //! writes a report.
 
 mod explain;
+mod generate;
 mod histogram;
 mod init;
 mod key;
@@ -14,6 +15,7 @@ mod read_args;
 mod recommend;
 mod redis_args;
 mod repeats;
+mod report;
 mod scan;
 mod simulate;
 
@@ -57,8 +59,16 @@ enum Command {
     Scan(scan::Args),
     Histogram(histogram::Args),
     Lint(lint::Args),
+    Report(report::Args),
     Init(init::Args),
     Explain(explain::Args),
+    Completions(generate::CompletionArgs),
+    /// Print the manual page
+    #[command(after_help = "Example:\n  ttlscope man > ~/.local/share/man/man1/ttlscope.1")]
+    Man,
+    /// Print the JSON Schema of ttlscope.toml
+    #[command(after_help = "Example:\n  ttlscope schema > ttlscope.schema.json")]
+    Schema,
 }
 
 /// How a command ended. Scripts depend on the numbers.
@@ -101,6 +111,10 @@ fn dispatch(cli: Cli) -> anyhow::Result<Exit> {
         Command::Scan(args) => scan::run(args, settings()?),
         Command::Histogram(args) => histogram::run(args, settings()?),
         Command::Lint(args) => lint::run(args, settings()?),
+        Command::Report(args) => report::run(args, settings()?),
+        Command::Completions(args) => generate::completions(args),
+        Command::Man => generate::man(),
+        Command::Schema => generate::schema(),
         Command::Init(args) => init::run(args, settings()?),
         Command::Explain(args) => explain::run(args),
     }

@@ -1,5 +1,6 @@
 //! The `recommend` command.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::Exit;
@@ -62,7 +63,7 @@ pub fn run(args: Args, mut settings: Settings) -> anyhow::Result<Exit> {
         args.input.keying(&settings, Level::Normalized)?,
         &settings,
     )?;
-    let advice = Recommendation::new(&traffic, traffic.keying, &settings.cost)?;
+    let advice = Recommendation::new(&traffic, traffic.keying, &settings.cost, &BTreeMap::new())?;
     warn_of_absent(
         args.advice.categories(),
         &advice

@@ -74,14 +74,15 @@ pub fn starting_tier(profile: &Profile) -> Tier {
 }
 
 fn jittered(ttl: u64) -> Tier {
-    let step = if ttl >= 30 * MINUTE {
-        MINUTE
-    } else if ttl >= MINUTE {
-        10
-    } else {
-        1
-    };
-    Tier::new(ttl, ttl / JITTER_PART / step * step)
+    Tier::new(ttl, rounded(ttl / JITTER_PART))
+}
+
+/// Down to a duration that reads well.
+fn rounded(seconds: u64) -> u64 {
+    let step = [(HOUR, 10 * MINUTE), (5 * MINUTE, MINUTE), (20, 10)]
+        .into_iter()
+        .find(|(from, _)| seconds >= *from);
+    step.map_or(seconds, |(_, step)| seconds / step * step)
 }
 
 /// The TTLs worth replaying, shortest first: those up to the ceiling, and a few beyond it.
@@ -89,7 +90,7 @@ pub fn candidates(profile: &Profile) -> Vec<Tier> {
     let ladder = LADDER
         .iter()
         .flat_map(|(unit, counts)| counts.iter().map(move |count| jittered(unit * count)));
-    let fitted = jittered(profile.ceiling * JITTER_PART / (JITTER_PART + 1));
+    let fitted = jittered(rounded(profile.ceiling * JITTER_PART / (JITTER_PART + 1)));
     let (mut tiers, beyond): (Vec<_>, Vec<_>) =
         ladder.partition(|tier| tier.longest() <= profile.ceiling);
     // A ceiling that falls between two rungs gets a rung of its own.

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::freshness::Curve;
 use super::replay::Event;
 use crate::traffic::Arrival;
-use crate::units::{HOUR, MONTH, Usd, ratio};
+use crate::units::{MONTH, Usd, per_month, ratio};
 
 const GIB: f64 = (1 << 30) as f64;
 
@@ -164,7 +164,7 @@ impl Scale {
     }
 
     pub fn per_month(self, amount: f64) -> Option<f64> {
-        (self.span_seconds >= HOUR as f64).then(|| amount * MONTH as f64 / self.span_seconds)
+        per_month(amount, self.span_seconds)
     }
 
     pub fn figures(self, tally: &Tally) -> Figures {

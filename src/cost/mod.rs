@@ -22,7 +22,7 @@ pub use extras::{HotKey, NegativeCaching, Tiers};
 pub use figures::Figures;
 pub use freshness::{Change, NoEvidence};
 pub use load::{Hour, Peak};
-pub use model::reachable_hits;
+pub use model::reachable_hit_rate;
 pub use policy::{Policy, Tier};
 pub use recommend::{Advice, Alternatives, Point, Recommendation, USUAL_FLAT_TTL};
 pub use simulate::{CategoryTrial, Scenario, Simulation, Trial, observed_hit_rate};

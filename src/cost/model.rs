@@ -210,13 +210,17 @@ pub(super) fn sweep(
         .collect()
 }
 
-/// The hits and the requests of a lane at its ceiling: the most that any advised TTL can reach.
-pub fn reachable_hits(lane: &Lane) -> (f64, f64) {
-    let tally = sweep(
-        lane,
-        &ALWAYS,
-        None,
-        &[Tier::new(lane.profile.ceiling, 0).rule(Expiry::Fixed)],
-    )[0];
-    (tally.hits, tally.requests)
+/// The hit rate with every category at its ceiling: the most that advised TTLs can reach.
+pub fn reachable_hit_rate(traffic: &Traffic, trace: &Trace) -> Option<f64> {
+    let at_ceiling = |lane: &Lane| {
+        sweep(
+            lane,
+            &ALWAYS,
+            None,
+            &[Tier::new(lane.profile.ceiling, 0).rule(Expiry::Fixed)],
+        )[0]
+    };
+    traffic
+        .has_times()
+        .then(|| trace.lanes.iter().map(at_ceiling).sum::<Tally>().hit_rate())
 }

@@ -1,5 +1,7 @@
 //! The TTL for each category, with what it saves and what limits it.
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -116,7 +118,13 @@ pub struct FastQuestion {
 
 impl Recommendation {
     /// Advises on `traffic` for a cache with this key, which is no looser than it was read for.
-    pub fn new(traffic: &Traffic, keying: Keying, settings: &CostSettings) -> anyhow::Result<Self> {
+    /// `deployed` holds the TTLs that were found in production, for categories whose settings name none.
+    pub fn new(
+        traffic: &Traffic,
+        keying: Keying,
+        settings: &CostSettings,
+        deployed: &BTreeMap<String, Seconds>,
+    ) -> anyhow::Result<Self> {
         let exact = Keying {
             level: Level::Exact,
             ..keying
@@ -130,7 +138,15 @@ impl Recommendation {
         let advised: Vec<_> = model
             .lanes()
             .enumerate()
-            .map(|(n, (lane, evidence))| advise(&model, lane, evidence, exact_lane(n)))
+            .map(|(n, (lane, evidence))| {
+                advise(
+                    &model,
+                    lane,
+                    evidence,
+                    exact_lane(n),
+                    current_ttl(&lane.profile, settings).or(deployed.get(&lane.name).copied()),
+                )
+            })
             .collect();
 
         let policy = policy(&model, advised.iter().map(|(tier, _, _)| *tier));
@@ -173,6 +189,12 @@ impl Recommendation {
             hours: trial.hours,
             policy,
         })
+    }
+
+    pub fn category(&self, name: &str) -> Option<&Advice> {
+        self.categories
+            .iter()
+            .find(|advice| advice.outcome.name == name)
     }
 }
 
@@ -245,6 +267,7 @@ fn advise(
     lane: &Lane,
     evidence: &Evidence,
     exact: Option<&Lane>,
+    current: Option<Seconds>,
 ) -> (Tier, Reasons, Alternatives<Tally>) {
     let (traffic, scale, expiry) = (model.traffic, model.scale(), model.settings.expiry);
     let keyed_by_user = model.trace.keying.key_by.user;
@@ -314,7 +337,6 @@ fn advise(
             if_better(n, &[slow[n], fast[today]].into_iter().sum())
         });
 
-    let current = current_ttl(profile, model.settings);
     let fixed = [0, USUAL_FLAT_TTL, current.map_or(0, |ttl| ttl.0)]
         .map(|ttl| Tier::new(ttl, 0).rule(expiry));
     let fixed = sweep(lane, &ALWAYS, freshness, &fixed);

@@ -18,6 +18,8 @@ pub enum Block {
     /// Method, provenance or a caveat: quieter than the text around it.
     Note(String),
     List(Vec<String>),
+    /// Numbered things to do, each with its reason.
+    Steps(Vec<[String; 2]>),
     /// Lines to be copied as they are.
     Code(String),
     Table(Table),

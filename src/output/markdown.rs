@@ -23,6 +23,10 @@ fn block(block: &Block) -> String {
         Block::Verdict(text) => format!("**{}**\n", prose(text)),
         Block::Heading(text) => format!("### {}\n", prose(text)),
         Block::Text(text) | Block::Note(text) => prose(text) + "\n",
+        Block::Steps(steps) => (1..)
+            .zip(steps)
+            .map(|(n, [what, why])| format!("{n}. **{}** {}\n", prose(what), prose(why)))
+            .collect(),
         Block::List(items) => list(items),
         Block::Code(code) => {
             let fence = fence_for(code, 3);

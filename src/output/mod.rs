@@ -11,6 +11,7 @@ pub mod lint;
 pub mod markdown;
 mod plot;
 pub mod redis;
+mod report;
 pub mod terminal;
 pub mod traffic;
 

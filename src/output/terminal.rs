@@ -40,6 +40,13 @@ fn block(block: &Block) -> String {
         Block::Verdict(prose) | Block::Heading(prose) => styled(&paragraph(prose, "", ""), BOLD),
         Block::Text(prose) => paragraph(prose, "", ""),
         Block::Note(prose) => styled(&paragraph(prose, "", ""), QUIET),
+        Block::Steps(steps) => (1..)
+            .zip(steps)
+            .map(|(n, [what, why])| {
+                paragraph(what, &format!("{n}. "), "   ")
+                    + &styled(&paragraph(why, "   ", "   "), QUIET)
+            })
+            .collect(),
         Block::List(items) => list(items),
         Block::Code(code) => escape::ci_commands(
             &code

@@ -3,6 +3,7 @@
 mod busters;
 mod groups;
 mod review;
+mod thresholds;
 mod top;
 
 use std::collections::BTreeMap;
@@ -14,10 +15,11 @@ use serde::Serialize;
 pub use busters::KeyBuster;
 pub use groups::{Group, Repetition};
 pub use review::{Keyword, Merge};
+pub use thresholds::{AtThreshold, Thresholds};
 pub use top::{Cluster, Wording};
 
 use crate::answers::Answers;
-use crate::cost::{observed_hit_rate, reachable_hits};
+use crate::cost::{observed_hit_rate, reachable_hit_rate};
 use crate::logs::Input;
 use crate::prompts::Level;
 use crate::traffic::{Clusters, Keying, RowId, Sampling, Trace, Traffic, margin};
@@ -52,6 +54,8 @@ pub struct Repeats {
     pub key_busters: Vec<KeyBuster>,
     pub merges_to_review: Vec<Merge>,
     pub keyword_candidates: Vec<Keyword>,
+    /// With `--match semantic`.
+    pub semantic: Option<Thresholds>,
     /// Calls that failed for good with a prompt that had done so before.
     pub repeated_errors: u64,
     /// The cluster of each of [`Traffic::answered`].
@@ -82,46 +86,50 @@ impl Repeats {
             .collect();
         let chosen = &by_level[by_level.len() - 1];
 
+        let (groups, trace) = rayon::join(
+            || groups::Groups::new(traffic, &levels, &by_level),
+            || Trace::of_clusters(traffic, keying, chosen),
+        );
         let by_name = || {
-            let groups = groups::Groups::new(traffic, &levels, &by_level);
-            let categories = groups.by(|row| Some(traffic.category(row)), usize::MAX);
             let mut users = groups.by(|row| traffic.user(row), top);
             users
                 .iter_mut()
                 .for_each(|user| user.name = traffic.shown(&user.name));
-            let (whole, models) = (
-                groups.whole(),
+            [
+                groups.by(|row| Some(traffic.category(row)), usize::MAX),
                 groups.by(|row| traffic.model(row), usize::MAX),
-            );
-            (
-                whole,
-                categories,
-                models,
                 users,
-                same_user_repeats(traffic, chosen),
-                busters::find(traffic, &by_level),
-            )
+            ]
         };
-        let by_answers = || {
-            let trace = Trace::of_clusters(traffic, keying, chosen);
-            let answers = Answers::learn(traffic, &trace);
-            let (hits, requests) = trace
-                .lanes
-                .iter()
-                .map(reachable_hits)
-                .fold((0.0, 0.0), |sum, lane| (sum.0 + lane.0, sum.1 + lane.1));
-            let reachable = ratio(hits, requests).filter(|_| traffic.has_times());
-            (
-                reachable,
-                top::clusters(traffic, chosen, &answers, top),
-                review::merges(traffic, &trace, &answers, top),
-                review::keywords(traffic, &trace, top),
-            )
-        };
-        let (
-            (whole, categories, models, users, same_user, key_busters),
-            (reachable_hit_rate, clusters, merges_to_review, keyword_candidates),
-        ) = rayon::join(by_name, by_answers);
+        let (answers, ([categories, models, users], mut whole)) = rayon::join(
+            || Answers::learn(traffic, &trace),
+            || (by_name(), groups.whole()),
+        );
+        let ((clusters, same_user), (merges_to_review, key_busters)) = rayon::join(
+            || {
+                (
+                    top::clusters(traffic, chosen, &answers, top),
+                    same_user_repeats(traffic, chosen),
+                )
+            },
+            || {
+                (
+                    review::merges(traffic, &trace, &answers, top),
+                    busters::find(traffic, &by_level),
+                )
+            },
+        );
+        let semantic = traffic
+            .paraphrases
+            .as_ref()
+            .map(|found| Thresholds::new(traffic, found, &answers, top));
+        // Where only a sample was embedded, the sweep holds the estimate for all.
+        whole.levels.extend(
+            semantic
+                .as_ref()
+                .and_then(Thresholds::chosen)
+                .map(|step| (Level::Semantic, step.repetition.clone())),
+        );
 
         let repeat_rate = whole.levels[&keying.level].repeat_rate;
         let same_user_repeat_rate =
@@ -134,7 +142,7 @@ impl Repeats {
             sampling: traffic.sampling(|| repeat_margin(traffic, chosen)),
             clustered: whole.requests,
             verdict: repeat_rate.map(Verdict::of),
-            reachable_hit_rate,
+            reachable_hit_rate: reachable_hit_rate(traffic, &trace),
             observed_hit_rate: observed_hit_rate(traffic, traffic.answered.iter().copied()),
             levels: whole.levels,
             same_user_repeat_rate,
@@ -147,7 +155,8 @@ impl Repeats {
             clusters,
             key_busters,
             merges_to_review,
-            keyword_candidates,
+            keyword_candidates: review::keywords(traffic, &trace, top),
+            semantic,
             repeated_errors: refusals
                 .lanes
                 .iter()

@@ -108,9 +108,14 @@ fn describe(
     let shown: Vec<_> = shown.collect();
 
     let history = answers.history(arrivals, ANSWERS_COMPARED);
-    let changed = history
-        .windows(2)
-        .filter(|pair| pair[0].facts.differ(&pair[1].facts))
+    // One odd answer between two that agree is noise, so a change must show from a step further too.
+    let differ = |before: usize, after: usize| {
+        history[before]
+            .facts
+            .differ(&history[after.min(history.len() - 1)].facts)
+    };
+    let changed = (1..history.len())
+        .filter(|&n| differ(n - 1, n) && differ(n.saturating_sub(2), n) && differ(n - 1, n + 1))
         .count();
     let compared = history.len().saturating_sub(1);
     let users: HashSet<_> = arrivals

@@ -83,9 +83,23 @@ impl Traffic {
     }
 
     pub(super) fn key(&self, id: RowId, keying: Keying, without: Busters) -> u64 {
+        let meaning = self
+            .meanings
+            .get(id as usize)
+            .filter(|_| keying.level == Level::Semantic);
+        let text = meaning.copied().or(self.kept.marks.text(id, without));
+        self.scoped(
+            text.unwrap_or(self.row(id).text_at(keying.level)),
+            id,
+            keying,
+            without,
+        )
+    }
+
+    /// The hash of a prompt, mixed with the other parts of the request's key.
+    pub(super) fn scoped(&self, mut key: u64, id: RowId, keying: Keying, without: Busters) -> u64 {
         let (row, by, params_from) = (self.row(id), keying.key_by, self.call(id).params_from);
         let marks = &self.kept.marks;
-        let mut key = marks.text(id, without).unwrap_or(row.text_at(keying.level));
         if by.context {
             key = mix(key, marks.context(id, without).unwrap_or(row.context));
         }

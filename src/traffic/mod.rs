@@ -3,6 +3,7 @@
 mod clusters;
 mod digest;
 mod names;
+mod paraphrases;
 mod sample;
 mod texts;
 mod trace;
@@ -15,6 +16,7 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 pub use clusters::{Clusters, Keying};
+pub use paraphrases::Paraphrases;
 pub use sample::{Sampling, margin};
 pub use trace::{Arrival, Key, Lane, Trace};
 pub use volatile::{Buster, BusterKind, Busters, Place};
@@ -60,6 +62,10 @@ pub struct Traffic {
     pub refused: Vec<RowId>,
     /// The time that the logs cover.
     pub span_seconds: f64,
+    /// `None` until [`Self::find_paraphrases`] has run.
+    pub paraphrases: Option<Paraphrases>,
+    /// Then, for each request, the hash of the prompt that leads its paraphrases.
+    meanings: Vec<u64>,
     calls: Vec<Call>,
     kept: Kept,
     categories: Categories,
@@ -131,6 +137,8 @@ impl Traffic {
             span_seconds: gaps.filter(|&gap| gap <= LONGEST_SILENCE_MS).sum::<i64>() as f64
                 / 1000.0,
             input: log.input,
+            paraphrases: None,
+            meanings: Vec::new(),
             calls: log.calls,
             keying: options.keying,
             sample: options.sample.filter(|&rate| rate < 1.0),

@@ -9,7 +9,7 @@ use crate::prompts::Level;
 pub const ANSWER_BYTES: usize = 2_048;
 const ANSWER_BUDGET: usize = 48 << 20;
 const PROMPT_BYTES: usize = 320;
-/// More than an embedding model reads, so that a cut prompt is also too long for it.
+/// More than an embedding model reads.
 const SEMANTIC_PROMPT_BYTES: usize = 4_096;
 const PROMPT_BUDGET_STEP: usize = 2 << 20;
 const COUNTERS: usize = 1 << 20;
@@ -63,14 +63,16 @@ pub fn prompt_bytes(level: Level) -> usize {
     }
 }
 
+/// Whether a prompt that was kept for `level` cannot have been cut.
+pub fn is_whole(kept: &str, level: Level) -> bool {
+    kept.len() + char::MAX_LEN_UTF8 <= prompt_bytes(level)
+}
+
 /// The start of `text` after `mask`, ending in `…` if there is more.
 pub fn excerpt(text: &str, mask: impl Fn(&str) -> String) -> String {
     let start = cut(text, PROMPT_BYTES);
     let masked = mask(start);
-    let (length, was_cut) = (
-        masked.chars().count(),
-        start.len() + char::MAX_LEN_UTF8 > PROMPT_BYTES,
-    );
+    let (length, was_cut) = (masked.chars().count(), !is_whole(start, Level::Exact));
     match (if was_cut {
         length.saturating_sub(TORN_CHARS)
     } else {

@@ -28,8 +28,8 @@ pub fn life(rate: usize) -> f64 {
 
 /// The knot at or before a gap, and how far the gap is towards the next one. A float's exponent
 /// and first mantissa bit are the knot, which spares every replayed hit a logarithm.
-fn locate(gap_ms: i64) -> (usize, f32) {
-    let bits = (1.0 + gap_ms as f32 * 0.001).to_bits() - 1.0_f32.to_bits();
+fn locate(gap_ms: f32) -> (usize, f32) {
+    let bits = (1.0 + gap_ms * 0.001).to_bits() - 1.0_f32.to_bits();
     (
         ((bits >> 22) as usize).min(KNOTS - 2),
         (bits & 0x3f_ffff) as f32 / 0x40_0000 as f32,
@@ -37,7 +37,7 @@ fn locate(gap_ms: i64) -> (usize, f32) {
 }
 
 pub fn nearest_knot(gap_ms: i64) -> usize {
-    let (knot, towards_next) = locate(gap_ms);
+    let (knot, towards_next) = locate(gap_ms as f32);
     knot + usize::from(towards_next >= 0.5)
 }
 
@@ -74,20 +74,31 @@ pub static LOG_CHANCES: LazyLock<Vec<[ByKind; 2]>> = LazyLock::new(|| {
 
 /// The chance that one question's answer is outdated, by its age.
 #[derive(Clone, Debug)]
-pub struct Curve(pub [f32; KNOTS]);
+pub struct Curve {
+    chances: [f32; KNOTS],
+    pace: f32,
+}
 
 impl Curve {
-    pub fn of(rates: &ByRate) -> Self {
+    /// For a question with these odds, were every rate `pace` times as high.
+    pub fn of(rates: &ByRate, pace: f64) -> Self {
         let mut curve = [0.0; KNOTS];
         for (&weight, changed) in rates.iter().zip(CHANGED.iter()) {
             add_scaled(&mut curve, changed, weight);
         }
-        Self(curve)
+        Self {
+            chances: curve,
+            pace: pace as f32,
+        }
     }
 
     pub fn at(&self, age_ms: i64) -> f32 {
-        let (knot, towards_next) = locate(age_ms);
-        self.0[knot] + (self.0[knot + 1] - self.0[knot]) * towards_next
+        let (knot, towards_next) = locate(age_ms as f32 * self.pace);
+        self.chances[knot] + (self.chances[knot + 1] - self.chances[knot]) * towards_next
+    }
+
+    pub fn at_knot(&self, knot: usize) -> f64 {
+        self.chances[knot].into()
     }
 }
 
@@ -104,7 +115,7 @@ mod tests {
     #[test]
     fn a_curve_follows_the_exponential_between_knots() {
         let rate = 20;
-        let curve = Curve::of(&std::array::from_fn(|n| f32::from(n == rate)));
+        let curve = Curve::of(&std::array::from_fn(|n| f32::from(n == rate)), 1.0);
         for seconds in [1, 70, 1_000, 9_000, 1_000_000] {
             let exact = -(-(seconds as f64) / life(rate)).exp_m1();
             assert!(

@@ -2,6 +2,7 @@
 
 mod grid;
 mod mixture;
+mod pace;
 mod pairs;
 
 use std::ops::Range;
@@ -13,8 +14,9 @@ pub use grid::Curve;
 
 use crate::answers::Answer;
 use crate::units::{DAY, HOUR};
-use grid::{ByRate, KNOTS, NOISES, RATES};
+use grid::{ByRate, NOISES, RATES};
 use mixture::Mixture;
+use pace::Pace;
 use pairs::Pairs;
 
 const FEWEST_PAIRS: usize = 20;
@@ -23,9 +25,6 @@ const MOST_NOISE: f64 = 0.5;
 const QUESTIONS_FITTED: usize = 1_500;
 /// A question is a fast one if it is this sure to change this many times as often as the median.
 const FAST: (f32, f64) = (0.8, 16.0);
-/// The 95th percentile of the normal distribution, and the upper 95% bound on a count of none.
-const Z: f64 = 1.645;
-const UNSEEN_CHANGES: f64 = 3.0;
 
 /// Why a log cannot tell how long a category's answers last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -44,8 +43,7 @@ pub struct Freshness {
     questions: Vec<ByRate>,
     /// The same for any other question.
     others: Curve,
-    /// What to multiply a stale rate by for the ends of its 90% interval.
-    bounds: [f64; 2],
+    pace: Pace,
     pub change: Change,
 }
 
@@ -116,29 +114,32 @@ impl Freshness {
             grid::add_scaled(&mut overall.noises, &odds.noises, share);
             grid::add_scaled(&mut overall.rates, &odds.rates, share);
         }
-        let bounds = bounds(fitted.iter().zip(&odds));
-        let change = Change::of(&overall, count, bounds);
+        let pace = Pace::fit(fitted.iter().zip(&odds));
+        let change = Change::of(&overall, count, pace);
         if change.noise > MOST_NOISE {
             return Err(NoEvidence::TooNoisy);
         }
         Ok(Self {
             questions: odds.into_iter().map(|odds| odds.rates).collect(),
-            others: Curve::of(&mixture.rates),
-            bounds,
+            others: Curve::of(&mixture.rates, pace.factor),
+            pace,
             change,
         })
     }
 
     /// The curve of the n-th most asked question.
     pub fn curve(&self, question: usize) -> Curve {
-        self.questions
-            .get(question)
-            .map_or_else(|| self.others.clone(), Curve::of)
+        self.questions.get(question).map_or_else(
+            || self.others.clone(),
+            |rates| Curve::of(rates, self.pace.factor),
+        )
     }
 
     /// The 90% interval around a stale rate.
     pub fn interval(&self, stale_rate: f64) -> [f64; 2] {
-        self.bounds.map(|factor| (stale_rate * factor).min(1.0))
+        self.pace
+            .bounds
+            .map(|factor| (stale_rate * factor).min(1.0))
     }
 
     /// The mean seconds between a question's changes, if it changes far more often than most.
@@ -146,12 +147,13 @@ impl Freshness {
         let (certainty, factor) = FAST;
         let rates = self.questions.get(question)?;
         let fast = share_with_life(rates, 0.0..self.change.median_life_seconds / factor);
-        (fast >= certainty).then(|| median_life(rates))
+        (fast >= certainty).then(|| median_life(rates) / self.pace.factor)
     }
 }
 
 impl Change {
-    fn of(overall: &Mixture, pairs: usize, [low, high]: [f64; 2]) -> Self {
+    fn of(overall: &Mixture, pairs: usize, pace: Pace) -> Self {
+        let [low, high] = pace.bounds;
         let edges = [Some(0), Some(HOUR), Some(DAY), Some(7 * DAY), None];
         let band = |edges: &[Option<u64>]| {
             let (from_seconds, to_seconds) = (edges[0].unwrap_or(0), edges[1]);
@@ -167,7 +169,7 @@ impl Change {
             .iter()
             .zip(NOISES)
             .filter(|(_, noise)| f64::from(*noise) > MOST_NOISE);
-        let median = median_life(&overall.rates);
+        let median = median_life(&overall.rates) / pace.factor;
         Self {
             pairs,
             noise: overall.mean_noise().into(),
@@ -201,37 +203,4 @@ fn median_life(rates: &ByRate) -> f64 {
         below += share;
         life *= 2.0;
     }
-}
-
-/// The 90% interval of a factor on every rate, from its Fisher information once the noise is
-/// allowed for. Without noise that information is the number of changes seen.
-fn bounds<'a>(questions: impl Iterator<Item = (&'a Pairs, &'a Mixture)>) -> [f64; 2] {
-    let (mut changes, mut on_rate, mut on_noise, mut on_both) = (0.0, 0.0, 0.0, 0.0);
-    for (pairs, odds) in questions {
-        let (curve, noise) = (
-            Curve::of(&odds.rates).0.map(f64::from),
-            f64::from(odds.mean_noise()),
-        );
-        for at in &pairs.by_gap {
-            let (knot, next) = (at.knot, (at.knot + 1).min(KNOTS - 1));
-            let (gap, step) = (
-                grid::knot_seconds(knot),
-                (grid::knot_seconds(next) - grid::knot_seconds(knot)).max(0.5),
-            );
-            let differ = noise + (1.0 - noise) * curve[knot];
-            let by_rate = (1.0 - noise) * gap * (curve[next] - curve[knot]) / step;
-            let by_noise = 1.0 - curve[knot];
-            let count = f64::from(at.agree + at.differ);
-            let weight = count / (differ * (1.0 - differ));
-            changes += count * by_rate;
-            on_rate += weight * by_rate * by_rate;
-            on_noise += weight * by_noise * by_noise;
-            on_both += weight * by_rate * by_noise;
-        }
-    }
-    let error = Z / (on_rate - on_both * on_both / on_noise).max(1e-12).sqrt();
-    [
-        (1.0 - error).max(0.0),
-        1.0 + error.hypot(UNSEEN_CHANGES / changes.max(1e-12)),
-    ]
 }

@@ -28,6 +28,12 @@ fn block(block: &Block) -> String {
         Block::Heading(words) => format!("<h3>{}</h3>\n", prose(words)),
         Block::Text(words) => format!("<p>{}</p>\n", prose(words)),
         Block::Note(words) => format!("<p class=\"note\">{}</p>\n", prose(words)),
+        Block::Steps(steps) => {
+            let items = steps
+                .iter()
+                .map(|[what, why]| format!("<li><b>{}</b><br>{}</li>\n", prose(what), prose(why)));
+            format!("<ol>\n{}</ol>\n", items.collect::<String>())
+        }
         Block::List(items) => list(items),
         Block::Code(code) => format!(
             "<pre>{}</pre>\n",

@@ -4,7 +4,7 @@ use super::ttl;
 use crate::cost::{Advice, Change, Limit, NoEvidence, Point, USUAL_FLAT_TTL};
 use crate::output::Column::{Literal, Number};
 use crate::output::{Axis, Bar, Bars, Block, Document, Plot, Series, Unit};
-use crate::units::{HOUR, count, counted, duration, money, or_dash, percent};
+use crate::units::{DAY, HOUR, MINUTE, count, counted, duration, money, or_dash, percent};
 
 /// The text curve shows every so many TTLs on either side of the advised one.
 const CURVE_STEP: usize = 5;
@@ -129,7 +129,7 @@ fn why(advice: &Advice) -> String {
 
 /// An estimate, in its largest unit alone.
 fn rough(seconds: f64) -> String {
-    let unit = [24 * HOUR, HOUR, 60]
+    let unit = [DAY, HOUR, 10 * MINUTE, MINUTE]
         .into_iter()
         .find(|&unit| seconds >= 2.0 * unit as f64)
         .unwrap_or(1) as f64;
@@ -154,6 +154,18 @@ fn evidence(change: &Change) -> String {
         counted(change.pairs as u64, "pair"),
         percent(change.noise)
     );
+    let quick = change
+        .mixture
+        .iter()
+        .filter(|band| band.to_seconds.is_some_and(|to| to <= DAY))
+        .map(|band| band.share)
+        .sum::<f64>();
+    if quick >= 0.02 && change.median_life_seconds > 4.0 * DAY as f64 {
+        text += &format!(
+            " For {} of repeats it changes within a day.",
+            percent(quick)
+        );
+    }
     if change.unreadable >= 0.05 {
         text += &format!(
             " For {} of repeats, answers differ at any gap.",

@@ -6,6 +6,7 @@ mod hours;
 pub mod recommend;
 pub mod repeats;
 mod simulate;
+pub mod thresholds;
 
 use std::collections::BTreeSet;
 

@@ -77,7 +77,7 @@ pub fn verdict(advice: &Recommendation) -> String {
         return "Do not cache this traffic: no category has enough repeats that are safe to share."
             .to_owned();
     }
-    format!("With these TTLs a cache {}.", outcome(&advice.total))
+    format!("With the advised TTLs a cache {}.", outcome(&advice.total))
 }
 
 pub fn summary(document: &mut Document, advice: &Recommendation) {

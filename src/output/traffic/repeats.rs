@@ -29,6 +29,7 @@ impl Report for Repeats {
         }
         clusters(&mut document, self);
         merges(&mut document, self);
+        super::thresholds::sweep(&mut document, self);
         provenance(&mut document, &self.input, self.matching, self.sampling);
         document.push(Block::Next(next_steps(self)));
         document
