@@ -3,6 +3,7 @@
 mod lint;
 mod logs;
 mod matching;
+mod report;
 mod scan;
 mod support;
 mod traffic;

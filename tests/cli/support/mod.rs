@@ -1,6 +1,7 @@
 //! What every test of the binary needs.
 
 pub mod redis;
+pub mod shop;
 
 use std::path::{Path, PathBuf};
 use std::process::Output;
