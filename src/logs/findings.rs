@@ -50,6 +50,8 @@ impl Entries {
     pub fn append(&mut self, other: Self) {
         let offset = self.calls.len() as u32;
         let models = self.models.merge(other.models);
+        make_room(&mut self.calls, other.calls.len());
+        make_room(&mut self.facts, other.facts.len());
         let shift = |(hash, call): Key| (hash, call + offset);
         self.calls.extend(other.calls.into_iter().map(|call| Call {
             params_from: call.params_from + offset,
@@ -88,8 +90,20 @@ impl Entries {
     }
 
     pub fn facts_of(&self, call: u32) -> Facts {
-        let index = self.facts.binary_search_by_key(&call, |facts| facts.call);
-        index.map_or_else(|_| Facts::default(), |index| self.facts[index])
+        // Where every call has facts, as is usual when any are looked up, no search is needed.
+        let direct = self
+            .facts
+            .get(call as usize)
+            .filter(|facts| facts.call == call);
+        let search = || {
+            Some(
+                &self.facts[self
+                    .facts
+                    .binary_search_by_key(&call, |facts| facts.call)
+                    .ok()?],
+            )
+        };
+        direct.or_else(search).copied().unwrap_or_default()
     }
 
     /// Takes a call out of every count.
@@ -99,6 +113,14 @@ impl Entries {
             -1,
         );
         self.calls[call as usize].duplicate = true;
+    }
+}
+
+/// Grows in long strides: room that stays untouched costs nothing, but every move touches it all.
+fn make_room<T>(items: &mut Vec<T>, more: usize) {
+    if items.capacity() - items.len() < more {
+        // Where the system refuses that much, the usual growth takes over.
+        let _ = items.try_reserve_exact(7 * items.len() + more);
     }
 }
 

@@ -155,8 +155,11 @@ impl<'a> Draft<'a> {
             cache_hit: cache_hit(fields),
             id: fields[Field::Id].label(),
             // LiteLLM adds this to the id of the answer that it reuses.
-            response_id: response_id
-                .map(|id| id.split_once("_cache_hit").map_or(id, |(origin, _)| origin)),
+            response_id: response_id.map(|id| {
+                id.rsplit_once('_')
+                    .and_then(|(start, _)| start.strip_suffix("_cache"))
+                    .unwrap_or(id)
+            }),
             billed_model: fields[Field::BilledModel].label().unwrap_or(model),
             served_as: reply.model.label(),
             lacks_params: asked.params.is_empty() && !has_whole_body,
@@ -213,7 +216,7 @@ fn cache_hit(fields: &Fields<'_>) -> Option<bool> {
     }
     let hit = fields[Field::Hit];
     let word = hit.scalar()?;
-    Some(number::flag(hit).unwrap_or_else(|| names::is_among(word, &HITS)))
+    Some(names::is_among(word, &HITS) || number::flag(hit) == Some(true))
 }
 
 /// Reads typed values, and remembers the first that could not be read.
@@ -320,7 +323,10 @@ impl<'a> Values<'_, 'a> {
                 }
             });
         }
-        tokens.max(Tokens::read(fields[Field::Usage].opened(self.arena)))
+        tokens.max(Tokens::read(
+            fields[Field::Usage].opened(self.arena),
+            self.arena,
+        ))
     }
 
     #[inline]

@@ -9,45 +9,46 @@ use crate::logs::Message;
 use crate::logs::formats::Inputs;
 use crate::logs::syntax::{Arena, Member, Value, access, json, names};
 
-/// Where a body keeps its messages or its prompt, best first.
-const TURNS: [&str; 15] = [
-    "messages",
-    "contents",
-    "input",
-    "prompt",
-    "prompts",
-    "input_text",
-    "inputs",
-    "question",
-    "query",
-    "q",
-    "user_message",
-    "message",
-    "text",
-    "search",
-    "ask",
-];
-const SYSTEM: [&str; 5] = [
-    "system",
-    "instructions",
-    "system_instruction",
-    "system_prompt",
-    "preamble",
-];
-/// Earlier turns, or the id under which the provider keeps them.
-const HISTORY: [&str; 5] = [
-    "history",
-    "chat_history",
-    "previous_response_id",
-    "conversation",
-    "cached_content",
-];
 /// Where a body sits inside a logged HTTP request or function call.
 const INNER_BODY: [&str; 5] = ["body", "json", "data", "payload", "kwargs"];
 
 /// The prompts of turns that have no text.
 const ONLY_ATTACHMENTS: &str = "(attachment)";
 const NOT_LOGGED: &str = "(no content in the log)";
+
+/// What a member of a request body is for.
+enum Purpose {
+    /// The messages or the prompt. Of several, the lowest rank is taken.
+    Turns(u8),
+    System,
+    /// Earlier turns, or the id under which the provider keeps them.
+    History,
+    /// It shows that the object is one message, not a body.
+    Role,
+    Param,
+}
+
+impl Purpose {
+    fn of(name: &str) -> Self {
+        match name {
+            "messages" | "contents" => Self::Turns(0),
+            "input" | "input_text" | "inputs" => Self::Turns(1),
+            "prompt" | "prompts" => Self::Turns(2),
+            "question" | "query" | "q" | "user_message" => Self::Turns(3),
+            "message" | "text" | "search" | "ask" => Self::Turns(4),
+            "system" | "instructions" | "system_instruction" | "system_prompt" | "preamble" => {
+                Self::System
+            }
+            "history"
+            | "chat_history"
+            | "previous_response_id"
+            | "conversation"
+            | "cached_content" => Self::History,
+            "role" | "lc" => Self::Role,
+            _ => Self::Param,
+        }
+    }
+}
 
 /// What the model was asked.
 pub struct Asked<'a> {
@@ -65,6 +66,7 @@ pub struct Conversation<'a> {
 }
 
 impl<'a> Conversation<'a> {
+    #[inline]
     pub fn new(arena: &'a Arena) -> Self {
         Self {
             arena,
@@ -103,9 +105,10 @@ impl<'a> Conversation<'a> {
             .and_then(|text| json::embedded(text, self.arena))
             .unwrap_or(prompt);
         let first = opened.items().first().unwrap_or(&opened);
-        if !first
-            .first_of(&["role", "messages", "contents", "kwargs", "type"])
-            .is_null()
+        if !first.members().is_empty()
+            && !first
+                .first_of(&["role", "messages", "contents", "kwargs", "type"])
+                .is_null()
             && self.request(opened, Inputs::Text)
         {
             return true;
@@ -121,6 +124,7 @@ impl<'a> Conversation<'a> {
     }
 
     /// Reads a system prompt or earlier turns. Text without a role gets `role`.
+    #[inline]
     pub fn context(&mut self, context: Value<'a>, role: &'a str) {
         if !context.is_blank() {
             match context.opened(self.arena) {
@@ -143,50 +147,47 @@ impl<'a> Conversation<'a> {
 
     fn body(&mut self, members: &'a [Member<'a>], depth: usize) -> bool {
         let body = Value::Object(members);
-        if members.iter().any(|(key, _)| matches!(*key, "role" | "lc"))
-            && body.first_of(&TURNS[..4]).is_null()
-        {
-            return self.message(body, "user");
+        let (mut turns, mut system, mut history) = (None, Value::Null, Value::Null);
+        let mut params = self.arena.vec(members.len());
+        for &(key, value) in members.iter().filter(|member| !member.1.is_blank()) {
+            match Purpose::of(names::snake(key, self.arena)) {
+                Purpose::Turns(rank) if turns.is_none_or(|(best, _)| rank < best) => {
+                    params.extend(turns.replace((rank, (key, value))).map(|(_, worse)| worse));
+                }
+                Purpose::System if system.is_null() => system = value,
+                Purpose::History if history.is_null() => history = value.get("id").or(value),
+                Purpose::Role if body.first_of(&["messages", "input", "prompt"]).is_null() => {
+                    return self.message(body, "user");
+                }
+                _ => params.push((key, value)),
+            }
         }
-        let find = |name: &&str| {
-            members
-                .iter()
-                .position(|(key, value)| names::same(name, key) && !value.is_blank())
+        let inner = match turns {
+            Some((_, (_, turns))) => turns,
+            None => body.first_of(&INNER_BODY).opened(self.arena).or(body
+                .get("args")
+                .items()
+                .first()
+                .copied()
+                .unwrap_or_default()),
         };
-        let Some(turns) = TURNS.iter().find_map(find) else {
-            let inner = match body.first_of(&INNER_BODY) {
-                Value::Null => body
-                    .get("args")
-                    .items()
-                    .first()
-                    .copied()
-                    .unwrap_or_default(),
-                inner => inner.opened(self.arena),
-            };
-            return depth < 3
-                && matches!(inner, Value::Object(inner) if self.body(inner, depth + 1));
-        };
-        if let Value::Object(inner) = members[turns].1
-            && depth < 3
-            && !names::same("prompt", members[turns].0)
-            && self.body(inner, depth + 1)
-        {
+        if depth < 3 && matches!(inner, Value::Object(inner) if self.body(inner, depth + 1)) {
             return true;
         }
-        self.context(body.first_of(&SYSTEM), "system");
-        let history = body.first_of(&HISTORY);
-        self.context(history.get("id").or(history), "assistant");
-        match members[turns] {
-            (key, text @ Value::Text(_)) if names::same("messages", key) => {
-                self.messages(text.opened(self.arena), "user")
-            }
-            (_, messages) => self.messages(messages, "user"),
-        }
-        for (index, &(key, value)) in members.iter().enumerate() {
-            if index != turns && !names::is_among(key, &SYSTEM) && !names::is_among(key, &HISTORY) {
-                self.params.add(key, value);
-            }
-        }
+        let Some((rank, (_, turns))) = turns else {
+            return false;
+        };
+        self.context(system, "system");
+        self.context(history, "assistant");
+        self.messages(
+            if rank == 0 {
+                turns.opened(self.arena)
+            } else {
+                turns
+            },
+            "user",
+        );
+        self.params.extend(Value::Object(params.into_bump_slice()));
         true
     }
 
@@ -326,6 +327,7 @@ impl<'a> Conversation<'a> {
 
     /// Sets the last user message apart from the rest. Where the log lost something, the number of
     /// `input_tokens` is all that can tell two requests apart, so it joins the context.
+    #[inline]
     pub fn finish(mut self, input_tokens: Option<u32>) -> Asked<'a> {
         let last = |role| self.turns.iter().rposition(|turn| turn.0 == role);
         let prompt = last("user").or_else(|| last("system").filter(|_| self.turns.len() == 1));

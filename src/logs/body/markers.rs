@@ -54,7 +54,8 @@ pub fn is_cut(text: &str) -> bool {
                 .iter()
                 .any(|lead| before.ends_with(lead))
     };
-    TRUNCATED.find_iter(text.as_bytes()).any(is_note) || text.ends_with("[TRUNCATED]")
+    TRUNCATED.find(text.as_bytes()).is_some() && TRUNCATED.find_iter(text.as_bytes()).any(is_note)
+        || text.ends_with("[TRUNCATED]")
 }
 
 /// Whether an attachment holds a placeholder rather than its data.

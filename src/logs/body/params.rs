@@ -2,9 +2,8 @@
 
 use bumpalo::collections::Vec as ArenaVec;
 
-use crate::logs::syntax::names::Folded;
 use crate::logs::syntax::number::{self, Marks};
-use crate::logs::syntax::{Arena, Member, Value, json};
+use crate::logs::syntax::{Arena, Member, Value, json, names};
 
 pub struct Params<'a> {
     arena: &'a Arena,
@@ -14,6 +13,7 @@ pub struct Params<'a> {
 }
 
 impl<'a> Params<'a> {
+    #[inline]
     pub fn new(arena: &'a Arena) -> Self {
         Self {
             arena,
@@ -23,6 +23,7 @@ impl<'a> Params<'a> {
         }
     }
 
+    #[inline]
     pub fn extend(&mut self, params: Value<'a>) {
         for &(key, value) in params.members() {
             self.add(key, value);
@@ -33,14 +34,14 @@ impl<'a> Params<'a> {
         if value.is_blank() {
             return;
         }
-        match Folded::new(key).as_bytes() {
-            b"model" | b"modelname" | b"modelid" => self.model = self.model.or(value),
-            b"user" | b"userid" | b"safetyidentifier" => self.user = self.user.or(value),
-            b"metadata" => self.user = self.user.or(value.get("user_id")),
-            b"generationconfig" | b"inferenceconfig" | b"extrabody" | b"modelkwargs" => {
+        match names::snake(key, self.arena) {
+            "model" | "model_name" | "model_id" => self.model = self.model.or(value),
+            "user" | "user_id" | "safety_identifier" => self.user = self.user.or(value),
+            "metadata" => self.user = self.user.or(value.get("user_id")),
+            "generation_config" | "inference_config" | "extra_body" | "model_kwargs" => {
                 self.extend(value)
             }
-            name if is_incidental(name) || key == "_type" => {}
+            name if is_incidental(name) => {}
             _ => self.kept.push((key, self.typed(value))),
         }
     }
@@ -65,6 +66,7 @@ impl<'a> Params<'a> {
         }
     }
 
+    #[inline]
     pub fn into_text(mut self) -> &'a str {
         if self.kept.is_empty() {
             return "";
@@ -76,58 +78,60 @@ impl<'a> Params<'a> {
 }
 
 /// Whether a parameter concerns delivery, billing, tracing or credentials, and not the answer.
-fn is_incidental(name: &[u8]) -> bool {
-    const PREFIXES: [&[u8]; 7] = [
-        b"stream",
-        b"litellm",
-        b"utm",
-        b"cache",
-        b"promptcache",
-        b"aws",
-        b"langsmith",
+fn is_incidental(name: &str) -> bool {
+    const PREFIXES: [&str; 7] = [
+        "stream",
+        "litellm",
+        "utm",
+        "cache",
+        "prompt_cache",
+        "aws",
+        "langsmith",
     ];
-    const SUFFIXES: [&[u8]; 7] = [
-        b"headers",
-        b"apikey",
-        b"secret",
-        b"timeout",
-        b"retries",
-        b"metadata",
-        b"apiversion",
+    const SUFFIXES: [&str; 7] = [
+        "headers",
+        "api_key",
+        "secret",
+        "timeout",
+        "retries",
+        "metadata",
+        "api_version",
     ];
     let is_named = matches!(
         name,
-        b"" | b"id"
-            | b"requestid"
-            | b"sessionid"
-            | b"traceid"
-            | b"correlationid"
-            | b"conversationid"
-            | b"messageid"
-            | b"session"
-            | b"labels"
-            | b"tags"
-            | b"store"
-            | b"background"
-            | b"servicetier"
-            | b"keepalive"
-            | b"isstream"
-            | b"isstreaming"
-            | b"anthropicversion"
-            | b"apibase"
-            | b"baseurl"
-            | b"key"
-            | b"token"
-            | b"accesstoken"
-            | b"authorization"
-            | b"password"
-            | b"secretfields"
-            | b"proxyserverrequest"
-            | b"method"
-            | b"timestamp"
-            | b"ts"
-            | b"ip"
-            | b"useragent"
+        "" | "_"
+            | "_type"
+            | "id"
+            | "request_id"
+            | "session_id"
+            | "trace_id"
+            | "correlation_id"
+            | "conversation_id"
+            | "message_id"
+            | "session"
+            | "labels"
+            | "tags"
+            | "store"
+            | "background"
+            | "service_tier"
+            | "keep_alive"
+            | "is_stream"
+            | "is_streaming"
+            | "anthropic_version"
+            | "api_base"
+            | "base_url"
+            | "key"
+            | "token"
+            | "access_token"
+            | "authorization"
+            | "password"
+            | "secret_fields"
+            | "proxy_server_request"
+            | "method"
+            | "timestamp"
+            | "ts"
+            | "ip"
+            | "user_agent"
     );
     is_named
         || PREFIXES.iter().any(|start| name.starts_with(start))

@@ -27,7 +27,7 @@ impl<'a> Part<'a> {
                 ("functionResponse" | "function_response" | "toolResult", _) => {
                     return Self::ToolResult(value);
                 }
-                ("thought", Value::Bool(true)) | ("reasoningContent" | "cachePoint", _) => {
+                ("thought", Value::True) | ("reasoningContent" | "cachePoint", _) => {
                     return Self::Aside;
                 }
                 _ => {}

@@ -138,10 +138,12 @@ impl<'a> Reply<'a> {
                 | "contentBlockDelta" | "partial_json" | "llm_output" => self.visit(value),
                 "tool_calls" => value.items().iter().for_each(|&call| self.tool_call(call)),
                 "usage" | "usageMetadata" | "usage_metadata" | "token_usage" => {
-                    self.tokens = self.tokens.max(Tokens::read(value))
+                    self.tokens = self.tokens.max(Tokens::read(value, self.arena))
                 }
                 "metadata" => {
-                    self.tokens = self.tokens.max(Tokens::read(value.get("usage")));
+                    self.tokens = self
+                        .tokens
+                        .max(Tokens::read(value.get("usage"), self.arena));
                     self.latency_ms = self.latency_ms.or(value.get("metrics").get("latency_ms"));
                 }
                 "metrics" | "amazon-bedrock-invocationMetrics" => {

@@ -1,7 +1,6 @@
 //! Token counts. Providers disagree on whether the input includes what their cache held.
 
-use crate::logs::syntax::names::Folded;
-use crate::logs::syntax::{Value, number};
+use crate::logs::syntax::{Arena, Value, names, number};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tokens {
@@ -15,48 +14,49 @@ pub struct Tokens {
 
 impl Tokens {
     /// Reads a provider's or a tracer's object of counts.
-    pub fn read(usage: Value<'_>) -> Self {
+    #[inline]
+    pub fn read(usage: Value<'_>, arena: &Arena) -> Self {
         let mut tokens = Self::default();
         let (mut total, mut reasoning, mut thoughts) = (None, 0, 0);
         let (mut cache_is_apart, mut input_is_whole) = (false, false);
         for &(key, value) in usage.members() {
             let count = || number::count(value).ok().flatten();
-            match Folded::new(key).as_bytes() {
-                b"prompttokens" | b"prompttoken" | b"prompttokencount" | b"prompt" => {
+            match names::snake(key, arena) {
+                "prompt_tokens" | "prompt_token" | "prompt_token_count" | "prompt" => {
                     (tokens.input, input_is_whole) = (count(), true);
                 }
-                b"inputtokens" | b"inputtokencount" | b"input" | b"in" => {
+                "input_tokens" | "input_token_count" | "input" | "in" => {
                     tokens.input = tokens.input.or(count())
                 }
-                b"completiontokens"
-                | b"completiontoken"
-                | b"completion"
-                | b"candidatestokencount"
-                | b"outputtokens"
-                | b"outputtokencount"
-                | b"output"
-                | b"out" => tokens.output = count(),
-                b"totaltokens" | b"total" => total = count(),
-                b"thoughtstokencount" => thoughts = count().unwrap_or(0),
-                b"outputreasoningtokens" | b"outputreasoning" => reasoning = count().unwrap_or(0),
-                b"cachedcontenttokencount" | b"cachedtokens" => {
+                "completion_tokens"
+                | "completion_token"
+                | "completion"
+                | "candidates_token_count"
+                | "output_tokens"
+                | "output_token_count"
+                | "output"
+                | "out" => tokens.output = count(),
+                "total_tokens" | "total" => total = count(),
+                "thoughts_token_count" => thoughts = count().unwrap_or(0),
+                "output_reasoning_tokens" | "output_reasoning" => reasoning = count().unwrap_or(0),
+                "cached_content_token_count" | "cached_tokens" => {
                     tokens.cache_read = count().unwrap_or(0)
                 }
-                b"prompttokensdetails" | b"inputtokensdetails" | b"inputtokendetails" => {
+                "prompt_tokens_details" | "input_tokens_details" | "input_token_details" => {
                     let cached = number::count(value.first_of(&["cached_tokens", "cache_read"]));
                     tokens.cache_read = tokens.cache_read.max(cached.ok().flatten().unwrap_or(0));
                 }
-                b"cachereadinputtokens"
-                | b"cachereadinputtokencount"
-                | b"inputcachedtokens"
-                | b"inputcacheread" => {
+                "cache_read_input_tokens"
+                | "cache_read_input_token_count"
+                | "input_cached_tokens"
+                | "input_cache_read" => {
                     (tokens.cache_read, cache_is_apart) =
                         (tokens.cache_read.max(count().unwrap_or(0)), true);
                 }
-                b"cachecreationinputtokens"
-                | b"cachewriteinputtokens"
-                | b"cachewriteinputtokencount"
-                | b"inputcachecreation" => {
+                "cache_creation_input_tokens"
+                | "cache_write_input_tokens"
+                | "cache_write_input_token_count"
+                | "input_cache_creation" => {
                     (tokens.cache_write, cache_is_apart) = (count().unwrap_or(0), true);
                 }
                 _ => {}

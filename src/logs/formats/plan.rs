@@ -71,7 +71,7 @@ struct Source<'o> {
 #[derive(Clone, Copy, Default)]
 pub struct SourceSet {
     pub fields: u64,
-    sources: u128,
+    sources: u64,
 }
 
 /// How to read records that have a certain list of keys.
@@ -159,8 +159,9 @@ impl<'o> Plan<'o> {
     where
         'o: 'a,
     {
-        let (mut fields, mut found) = (Fields::default(), SourceSet::default());
-        let mut params = arena.vec(0);
+        let (mut slots, mut found) = ([0; Field::COUNT], SourceSet::default());
+        let (mut values, mut params) = (arena.vec(self.sources.len() + 2), arena.vec(0));
+        values.push(Value::Null);
         for (
             index,
             &Source {
@@ -170,37 +171,46 @@ impl<'o> Plan<'o> {
             },
         ) in self.sources.iter().enumerate()
         {
-            let slot = &mut fields.0[field as usize];
-            if !slot.is_blank() {
+            if found.fields >> field as usize & 1 == 1 {
                 continue;
             }
-            let value = place.value(record, arena);
-            // An empty answer is an answer, and a hit field that is null tells of a miss.
+            let mut value = place.value(record, arena);
             if value.is_blank() {
-                match (field, value, place) {
-                    (Field::Response, Value::Text(""), _) => *slot = value,
-                    (Field::Hit | Field::HitOrigin, _, Place::Member(_, "")) => {
-                        *slot = Value::Text("")
-                    }
-                    _ => {}
-                }
+                // An empty answer is an answer, and a hit field that is null tells of a miss.
+                value = match (field, value, place) {
+                    _ if slots[field as usize] != 0 => continue,
+                    (Field::Response, Value::Text(""), _)
+                    | (Field::Hit | Field::HitOrigin, _, Place::Member(_, "")) => Value::Text(""),
+                    _ => continue,
+                };
             } else if field == Field::Param {
                 params.push((path.rsplit('.').next().unwrap_or(path), value));
+                continue;
             } else {
-                *slot = value;
                 found.fields |= 1 << field as usize;
-                found.sources |= 1_u128.checked_shl(index as u32).unwrap_or(0);
+                found.sources |= 1_u64.checked_shl(index as u32).unwrap_or(0);
             }
+            slots[field as usize] = values.len() as u8;
+            values.push(value);
         }
-        fields.0[Field::Param as usize] = Value::Object(params.into_bump_slice());
-        (fields, found)
+        if !params.is_empty() {
+            slots[Field::Param as usize] = values.len() as u8;
+            values.push(Value::Object(params.into_bump_slice()));
+        }
+        (
+            Fields {
+                slots,
+                values: values.into_bump_slice(),
+            },
+            found,
+        )
     }
 
     pub fn paths(&self, found: SourceSet) -> impl Iterator<Item = (Field, &'o str)> {
         let used = self
             .sources
             .iter()
-            .zip(0..128)
+            .zip(0..64)
             .filter(move |(_, index)| found.sources >> index & 1 == 1);
         used.map(|(source, _)| (source.field, source.path))
     }
@@ -220,40 +230,47 @@ impl<'o> Plan<'o> {
 
 /// The fields of one record. One that it lacks is null.
 #[derive(Clone, Copy)]
-pub struct Fields<'a>([Value<'a>; Field::COUNT]);
-
-impl Default for Fields<'_> {
-    fn default() -> Self {
-        Self([Value::Null; Field::COUNT])
-    }
+pub struct Fields<'a> {
+    /// For each field, an index into `values`, whose first is null.
+    slots: [u8; Field::COUNT],
+    values: &'a [Value<'a>],
 }
 
 impl<'a> Index<Field> for Fields<'a> {
     type Output = Value<'a>;
 
+    #[inline(always)]
     fn index(&self, field: Field) -> &Value<'a> {
-        &self.0[field as usize]
+        &self.values[usize::from(self.slots[field as usize])]
     }
 }
 
 impl<'a> Fields<'a> {
     /// Takes what it lacks from the record around it. A product's record lacks at most a time.
-    pub fn inherit(&mut self, outer: &Self, format: &Format) {
+    pub fn inherit(&mut self, outer: &Self, format: &Format, arena: &'a Arena) {
         let request = Field::Request as usize..=Field::Url as usize;
-        for (index, (own, outer)) in self.0.iter_mut().zip(outer.0).enumerate() {
-            if own.is_null()
+        let mut values = arena.vec(self.values.len() + outer.values.len());
+        values.extend_from_slice(self.values);
+        for (index, (own, slot)) in self.slots.iter_mut().zip(outer.slots).enumerate() {
+            if *own == 0
+                && slot != 0
                 && (index == Field::Time as usize || format.is_plain() && !request.contains(&index))
             {
-                *own = outer;
+                *own = values.len() as u8;
+                values.push(outer.values[usize::from(slot)]);
             }
         }
+        self.values = values.into_bump_slice();
     }
 
     /// Only the time: what a wrapper knows about the line in it.
-    pub fn of_time(time: Value<'a>) -> Self {
-        let mut fields = Self::default();
-        fields.0[Field::Time as usize] = time;
-        fields
+    pub fn of_time(time: Value<'a>, arena: &'a Arena) -> Self {
+        let mut slots = [0; Field::COUNT];
+        slots[Field::Time as usize] = 1;
+        Self {
+            slots,
+            values: arena.copy(&[Value::Null, time]),
+        }
     }
 }
 

@@ -148,7 +148,7 @@ impl<'r, D: Digest> Records<'r, '_, D> {
             output.push_str(piece.text);
             if piece.is_final {
                 self.search.position.line = *first_line;
-                let outer = Fields::of_time(Value::Text(piece.time));
+                let outer = Fields::of_time(Value::Text(piece.time), self.arena);
                 let found = if self.is_damaged(output) {
                     NOT_UTF_8
                 } else {

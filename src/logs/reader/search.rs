@@ -132,7 +132,7 @@ impl<'r, 'o, D: Digest> Search<'r, 'o, D> {
         'o: 'a,
     {
         // Files that were joined have a byte-order mark each.
-        let line = line.trim_start_matches('\u{feff}').trim_ascii();
+        let line = line.strip_prefix('\u{feff}').unwrap_or(line).trim_ascii();
         if line.is_empty() || line.starts_with("```") {
             return Found::Blank;
         }
@@ -175,7 +175,7 @@ impl<'r, 'o, D: Digest> Search<'r, 'o, D> {
             || time.is_some()
             || self.intake.options.line_regex.is_some()
             || prefix.split([' ', ':']).take(5).any(is_level);
-        let own = time.map(|time| Fields::of_time(Value::Text(time)));
+        let own = time.map(|time| Fields::of_time(Value::Text(time), arena));
         // After a quote, the brace is inside a record whose start was lost.
         match start.filter(|_| !prefix.contains("\":")) {
             Some(start) => match self.json(&line[start..], own.as_ref().or(outer), depth, arena) {
@@ -279,7 +279,7 @@ impl<'r, 'o, D: Digest> Search<'r, 'o, D> {
         let plan = self.plans.of(members);
         let (mut fields, found) = plan.fields(members, arena);
         if let Some(outer) = outer {
-            fields.inherit(outer, plan.format);
+            fields.inherit(outer, plan.format, arena);
         }
         let draft = Draft::new(&plan, &fields, arena);
         // One familiar name deep inside a record, as in `db.query`, is not enough.
@@ -341,7 +341,7 @@ impl<'r, 'o, D: Digest> Search<'r, 'o, D> {
                 Value::Text(line) if depth < MAX_DEPTH && names::is_among(key, &LINE_KEYS) => self
                     .line(
                         line,
-                        Some(&Fields::of_time(fields[Field::Time])),
+                        Some(&Fields::of_time(fields[Field::Time], arena)),
                         depth + 1,
                         arena,
                     ),

@@ -25,7 +25,7 @@ impl Runtime {
     /// of their line ends, a shipper has joined the pieces already.
     pub fn of(text: &str) -> Option<Self> {
         let arena = Arena::default();
-        let lines = || text.lines().filter(|line| line.contains("std")).take(40);
+        let lines = || text.lines().take(40).filter(|line| line.contains("std"));
         [Self::Kubernetes, Self::Docker]
             .into_iter()
             .find(|runtime| {

@@ -30,7 +30,9 @@ pub struct Table {
 impl Layout {
     /// The layout, and the offset at which the records start.
     pub fn of(head: &[u8], options: &ReadOptions) -> (Self, usize) {
-        let head = head.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        let valid =
+            simdutf8::compat::from_utf8(head).map_or_else(|error| error.valid_up_to(), str::len);
+        let head = simdutf8::basic::from_utf8(&head[..valid]).unwrap_or("");
         let is_remark = |line: &str| {
             line.trim().is_empty() || ["#", "//", "```"].iter().any(|mark| line.starts_with(mark))
         };

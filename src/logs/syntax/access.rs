@@ -18,7 +18,8 @@ const CACHE_STATUSES: [&str; 7] = [
 /// Reads the common or combined format, with members named as nginx's variables are. A body, a
 /// request time and a cache status may follow in any order, and are known by their looks.
 pub fn parse<'a>(line: &'a str, arena: &'a Arena) -> Option<&'a [Member<'a>]> {
-    let time_end = memchr::memmem::find(line.as_bytes(), b"] \"")?;
+    let time_end =
+        memchr::memchr_iter(b']', line.as_bytes()).find(|&end| line[end..].starts_with("] \""))?;
     let (client, time) = line[..time_end].rsplit_once('[')?;
     let mut client = client.split_ascii_whitespace().rev();
     let (user, address) = (client.next()?, client.nth(1).unwrap_or(""));
@@ -27,7 +28,7 @@ pub fn parse<'a>(line: &'a str, arena: &'a Arena) -> Option<&'a [Member<'a>]> {
     let (request, status) = (words.next()?, words.next()?);
     status.parse::<u16>().ok()?;
     let (mut body, mut seconds, mut cache) = (None, None, None);
-    for (index, word) in words.skip(1).enumerate() {
+    for (index, word) in words.skip(1).enumerate().filter(|(_, word)| *word != "-") {
         let labelled = word.split_once('=').map_or(word, |(_, value)| value);
         if json::begins_as_json(word) {
             body = body.or(Some(word));
@@ -35,7 +36,10 @@ pub fn parse<'a>(line: &'a str, arena: &'a Arena) -> Option<&'a [Member<'a>]> {
             body = body.or(Some(labelled));
         } else if CACHE_STATUSES.contains(&labelled) {
             cache = Some(labelled);
-        } else if labelled.contains('.') && labelled.parse::<f32>().is_ok() {
+        } else if labelled.starts_with(|digit: char| digit.is_ascii_digit())
+            && labelled.contains('.')
+            && labelled.parse::<f32>().is_ok()
+        {
             seconds = seconds.or(Some(labelled));
         } else if index >= 2 && request.starts_with("POST") && is_form(word) {
             body = body.or(Some(word));
@@ -103,8 +107,13 @@ pub fn is_request_line(text: &str) -> bool {
 /// The URL in `GET /ask?q=a HTTP/1.1`, or the text itself if it is a URL.
 #[inline]
 fn target(text: &str) -> Option<&str> {
-    let after_method = METHODS.iter().find_map(|method| text.strip_prefix(method));
-    let url = after_method.unwrap_or(text);
+    let url = match text.as_bytes() {
+        [b'/', ..] | [b'h', b't', ..] => text,
+        [b'D'..=b'P', b'A'..=b'U', ..] => METHODS
+            .iter()
+            .find_map(|method| text.strip_prefix(method))?,
+        _ => return None,
+    };
     if !(url.starts_with('/') || url.starts_with("http://") || url.starts_with("https://")) {
         return None;
     }
@@ -140,12 +149,14 @@ fn is_form(text: &str) -> bool {
 }
 
 fn pairs<'a>(query: &'a str, arena: &'a Arena) -> impl Iterator<Item = Member<'a>> {
-    let decoded = |text: &'a str| match text.contains(['%', '+']) {
+    let decoded = |text: &'a str| match scan::find(text.as_bytes(), 0, *b"%+").is_some() {
         false => text,
         true => arena.text(|out| {
-            for (index, piece) in text.split('+').enumerate() {
-                out.extend((index > 0).then_some(b' '));
-                out.extend(percent_encoding::percent_decode_str(piece));
+            for (index, piece) in text.as_bytes().split(|&byte| byte == b'+').enumerate() {
+                if index > 0 {
+                    out.push(b' ');
+                }
+                percent_encoding::percent_decode(piece).for_each(|byte| out.push(byte));
             }
         }),
     };

@@ -33,14 +33,14 @@ impl Fault {
 pub fn parse<'a>(text: &'a str, arena: &'a Arena) -> Result<(Value<'a>, &'a str), Fault> {
     let mut parser = Parser {
         text,
-        at: 0,
+
         arena,
         members: arena.vec(32),
         items: arena.vec(8),
         values: 0,
     };
-    let value = parser.value(0)?;
-    Ok((value, &text[parser.at..]))
+    let (value, end) = parser.value(text.as_bytes(), 0, 0)?;
+    Ok((value, &text[end..]))
 }
 
 /// Whether `text` begins as an object, or a list of objects or lists, does.
@@ -73,127 +73,176 @@ pub fn embedded<'a>(mut text: &'a str, arena: &'a Arena) -> Option<Value<'a>> {
     None
 }
 
+/// Its methods pass the bytes and the position along rather than store them, which keeps both in
+/// registers. Each returns the position after what it read.
 struct Parser<'a> {
     text: &'a str,
-    at: usize,
     arena: &'a Arena,
     /// The members and items of every container that is still open.
     members: ArenaVec<'a, Member<'a>>,
     items: ArenaVec<'a, Value<'a>>,
+    /// How many values the containers that are closed hold.
     values: usize,
 }
 
+type Parsed<T> = Result<(T, usize), Fault>;
+
+/// The next byte that is not a space, and its position.
+#[inline(always)]
+fn peek(bytes: &[u8], mut at: usize) -> Parsed<u8> {
+    loop {
+        match *bytes.get(at).ok_or(Fault::Cut)? {
+            0..=b' ' => at += 1,
+            byte => return Ok((byte, at)),
+        }
+    }
+}
+
+/// Passes `mark` and, without a turn of the loop in [`peek`], the space that often follows it.
+#[inline(always)]
+fn pass(bytes: &[u8], at: usize, mark: u8) -> Option<usize> {
+    match *bytes.get(at..)? {
+        [first, second, ..] if first == mark => Some(at + 1 + usize::from(second == b' ')),
+        _ => peek(bytes, at)
+            .ok()
+            .filter(|&(byte, _)| byte == mark)
+            .map(|(_, at)| at + 1),
+    }
+}
+
+/// The position after `closer`, which must come next.
+#[inline(always)]
+fn close(bytes: &[u8], at: usize, closer: u8) -> Result<usize, Fault> {
+    let (byte, at) = peek(bytes, at)?;
+    if byte == closer {
+        Ok(at + 1)
+    } else {
+        Err(Fault::Invalid)
+    }
+}
+
 impl<'a> Parser<'a> {
-    /// Moves to the next byte that is not a space.
     #[inline(always)]
-    fn peek(&mut self) -> Result<u8, Fault> {
-        loop {
-            match self.text.as_bytes().get(self.at) {
-                Some(&byte) if byte > b' ' => return Ok(byte),
-                Some(_) => self.at += 1,
-                None => return Err(Fault::Cut),
-            }
+    fn value(&mut self, bytes: &[u8], at: usize, depth: usize) -> Parsed<Value<'a>> {
+        match peek(bytes, at)? {
+            (b'"', at) => self
+                .string(bytes, at + 1)
+                .map(|(text, end)| (Value::Text(text), end)),
+            (b'{' | b'[', _) if depth == MAX_DEPTH => Err(Fault::TooDeep),
+            (b'{', at) => self
+                .object(bytes, at + 1, depth + 1)
+                .map(|(members, end)| (Value::Object(members), end)),
+            (b'[', at) => self
+                .list(bytes, at + 1, depth + 1)
+                .map(|(items, end)| (Value::List(items), end)),
+            (b'0'..=b'9', at) => Ok(self.number(bytes, at)),
+            (_, at) => self.word(bytes, at),
         }
     }
 
-    #[inline(always)]
-    fn value(&mut self, depth: usize) -> Result<Value<'a>, Fault> {
-        match self.peek()? {
-            quote @ (b'"' | b'\'') => self.string(quote).map(Value::Text),
-            b'{' | b'[' if depth == MAX_DEPTH => Err(Fault::TooDeep),
-            b'{' => self.object(depth + 1).map(Value::Object),
-            b'[' => self.list(depth + 1).map(Value::List),
-            _ => self.word(),
-        }
-    }
-
-    fn object(&mut self, depth: usize) -> Result<&'a [Member<'a>], Fault> {
+    fn object(&mut self, bytes: &[u8], mut at: usize, depth: usize) -> Parsed<&'a [Member<'a>]> {
         let start = self.members.len();
-        self.at += 1;
-        loop {
-            let key = match self.peek()? {
-                quote @ (b'"' | b'\'') => self.string(quote)?,
-                b'}' => break,
-                _ => return Err(Fault::Invalid),
+        while self.values + self.members.len() < MAX_VALUES {
+            let (key, end) = match peek(bytes, at)? {
+                (b'"', at) => self.string(bytes, at + 1)?,
+                (b'\'', at) => self.escaped_string(at + 1, b'\'')?,
+                _ => break,
             };
-            if self.peek()? != b':' {
-                return Err(Fault::Invalid);
-            }
-            self.at += 1;
-            let value = self.value(depth)?;
+            let Some(after_colon) = pass(bytes, end, b':') else {
+                return peek(bytes, end).and(Err(Fault::Invalid));
+            };
+            let (value, end) = self.value(bytes, after_colon, depth)?;
             self.members.push((key, value));
-            self.pass_comma(b'}')?;
-        }
-        self.at += 1;
-        let members = self.arena.copy(&self.members[start..]);
-        self.members.truncate(start);
-        Ok(members)
-    }
-
-    fn list(&mut self, depth: usize) -> Result<&'a [Value<'a>], Fault> {
-        let start = self.items.len();
-        self.at += 1;
-        while self.peek()? != b']' {
-            let item = self.value(depth)?;
-            self.items.push(item);
-            self.pass_comma(b']')?;
-        }
-        self.at += 1;
-        let items = self.arena.copy(&self.items[start..]);
-        self.items.truncate(start);
-        Ok(items)
-    }
-
-    #[inline(always)]
-    fn pass_comma(&mut self, closer: u8) -> Result<(), Fault> {
-        self.values += 1;
-        match self.peek()? {
-            _ if self.values > MAX_VALUES => return Err(Fault::TooMany),
-            b',' => self.at += 1,
-            byte if byte != closer => return Err(Fault::Invalid),
-            _ => {}
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn word(&mut self) -> Result<Value<'a>, Fault> {
-        let rest = &self.text[self.at..];
-        let is_end = |byte: u8| matches!(byte, 0..=b' ' | b',' | b'}' | b']');
-        let word = &rest[..rest.bytes().position(is_end).unwrap_or(rest.len())];
-        self.at += word.len();
-        let is_numeric = |byte: &u8| matches!(byte, b'0'..=b'9' | b'.' | b'-' | b'+' | b'e' | b'E');
-        match word.as_bytes() {
-            b"null" | b"None" | b"NaN" | b"nan" | b"Infinity" | b"-Infinity" => Ok(Value::Null),
-            b"true" | b"True" => Ok(Value::Bool(true)),
-            b"false" | b"False" => Ok(Value::Bool(false)),
-            [b'0'..=b'9' | b'-', digits @ ..] if digits.iter().all(is_numeric) => {
-                Ok(Value::Number(word))
+            at = end;
+            match pass(bytes, end, b',') {
+                Some(next) => at = next,
+                None => break,
             }
-            _ if self.at == self.text.len() => Err(Fault::Cut),
+        }
+        let members = Self::gather(&mut self.members, start, &mut self.values, self.arena)?;
+        Ok((members, close(bytes, at, b'}')?))
+    }
+
+    fn list(&mut self, bytes: &[u8], mut at: usize, depth: usize) -> Parsed<&'a [Value<'a>]> {
+        let start = self.items.len();
+        while self.values + self.items.len() < MAX_VALUES && peek(bytes, at)?.0 != b']' {
+            let (item, end) = self.value(bytes, at, depth)?;
+            self.items.push(item);
+            at = end;
+            match pass(bytes, end, b',') {
+                Some(next) => at = next,
+                None => break,
+            }
+        }
+        let items = Self::gather(&mut self.items, start, &mut self.values, self.arena)?;
+        Ok((items, close(bytes, at, b']')?))
+    }
+
+    /// Moves the content of a container that has ended from the stack to the arena.
+    #[inline(always)]
+    fn gather<T: Copy>(
+        stack: &mut ArenaVec<'a, T>,
+        start: usize,
+        values: &mut usize,
+        arena: &'a Arena,
+    ) -> Result<&'a [T], Fault> {
+        if *values + stack.len() >= MAX_VALUES {
+            return Err(Fault::TooMany);
+        }
+        let content = arena.copy(&stack[start..]);
+        *values += content.len();
+        stack.truncate(start);
+        Ok(content)
+    }
+
+    /// Takes the characters that numbers have. Whoever needs its value finds out if it has none.
+    #[inline(always)]
+    fn number(&self, bytes: &[u8], start: usize) -> (Value<'a>, usize) {
+        let is_numeric = |byte: &&u8| matches!(byte, b'-'..=b'9' | b'+' | b'e' | b'E');
+        let end = start + bytes[start..].iter().take_while(is_numeric).count();
+        (Value::Number(&self.text[start..end]), end)
+    }
+
+    fn word(&self, bytes: &[u8], at: usize) -> Parsed<Value<'a>> {
+        const WORDS: [(&[u8], Value<'_>); 10] = [
+            (b"null", Value::Null),
+            (b"true", Value::True),
+            (b"false", Value::False),
+            (b"None", Value::Null),
+            (b"True", Value::True),
+            (b"False", Value::False),
+            (b"NaN", Value::Null),
+            (b"nan", Value::Null),
+            (b"Infinity", Value::Null),
+            (b"-Infinity", Value::Null),
+        ];
+        let rest = &bytes[at..];
+        match (WORDS.iter().find(|(word, _)| rest.starts_with(word)), rest) {
+            (Some(&(word, value)), _) => Ok((value, at + word.len())),
+            (_, [b'-', b'0'..=b'9', ..]) => Ok(self.number(bytes, at)),
+            (_, [b'\'', ..]) => self
+                .escaped_string(at + 1, b'\'')
+                .map(|(text, end)| (Value::Text(text), end)),
+            _ if WORDS.iter().any(|(word, _)| word.starts_with(rest)) => Err(Fault::Cut),
             _ => Err(Fault::Invalid),
         }
     }
 
     #[inline(always)]
-    fn string(&mut self, quote: u8) -> Result<&'a str, Fault> {
-        let (bytes, start) = (self.text.as_bytes(), self.at + 1);
-        let end = scan::find(bytes, start, [quote, b'\\']).ok_or(Fault::Cut)?;
-        if bytes[end] != quote {
-            return self.escaped_string(quote);
+    fn string(&self, bytes: &[u8], start: usize) -> Parsed<&'a str> {
+        match scan::find(bytes, start, *b"\"\\").ok_or(Fault::Cut)? {
+            end if bytes[end] == b'"' => Ok((&self.text[start..end], end + 1)),
+            _ => self.escaped_string(start, b'"'),
         }
-        self.at = end + 1;
-        Ok(&self.text[start..end])
     }
 
     #[inline(never)]
-    fn escaped_string(&mut self, quote: u8) -> Result<&'a str, Fault> {
+    fn escaped_string(&self, start: usize, quote: u8) -> Parsed<&'a str> {
         let mut end = Err(Fault::Cut);
         let text = self
             .arena
-            .text(|out| end = unescape(self.text.as_bytes(), self.at + 1, quote, out));
-        self.at = end?;
-        Ok(text)
+            .text(|out| end = unescape(self.text.as_bytes(), start, quote, out));
+        Ok((text, end?))
     }
 }
 

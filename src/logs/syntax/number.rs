@@ -18,26 +18,37 @@ pub enum Marks {
 }
 
 /// A quantity of zero or more, with the unit that follows it.
-#[inline]
+#[inline(always)]
 pub fn quantity(value: Value<'_>, marks: Marks) -> Result<Option<(f64, &str)>, Unreadable> {
-    let found = match value {
-        Value::Null => return Ok(None),
-        Value::Number(text) => text
-            .parse::<u32>()
-            .map(f64::from)
-            .or_else(|_| text.parse())
-            .ok()
-            .map(|number| (number, "")),
-        Value::Text(text) => match typed(text, marks) {
-            None if is_missing(text) => return Ok(None),
-            found => found,
-        },
-        _ => None,
-    };
-    found
-        .filter(|(number, _)| (0.0..1e15).contains(number))
-        .map(Some)
-        .ok_or(Unreadable)
+    if value.is_null() {
+        return Ok(None);
+    }
+    let text = value.scalar().ok_or(Unreadable)?;
+    match text.parse::<u32>() {
+        Ok(whole) => Ok(Some((whole.into(), ""))),
+        Err(_) => fractional(
+            text,
+            if let Value::Number(_) = value {
+                Marks::Decimal
+            } else {
+                marks
+            },
+        ),
+    }
+}
+
+fn fractional(text: &str, marks: Marks) -> Result<Option<(f64, &str)>, Unreadable> {
+    let plain = (marks == Marks::Decimal)
+        .then(|| text.parse().ok())
+        .flatten();
+    match plain
+        .map(|number| (number, ""))
+        .or_else(|| typed(text, marks))
+    {
+        Some((number, unit)) if (0.0..1e15).contains(&number) => Ok(Some((number, unit))),
+        _ if is_missing(text) => Ok(None),
+        _ => Err(Unreadable),
+    }
 }
 
 /// Whether a cell says that it has no value.
@@ -46,9 +57,6 @@ pub fn is_missing(text: &str) -> bool {
 }
 
 fn typed(text: &str, marks: Marks) -> Option<(f64, &str)> {
-    if let Ok(whole) = text.parse::<u32>() {
-        return Some((whole.into(), ""));
-    }
     let text = text.trim().trim_start_matches('$');
     let (digits, unit) = text.split_at(text.rfind(|letter: char| letter.is_ascii_digit())? + 1);
     let last_mark = digits.rfind(['.', ',']);
@@ -81,10 +89,12 @@ fn typed(text: &str, marks: Marks) -> Option<(f64, &str)> {
     Some((number?, unit.trim()))
 }
 
+#[inline]
 pub fn count(value: Value<'_>) -> Result<Option<u32>, Unreadable> {
-    Ok(quantity(value, Marks::Thousands)?.map(|(number, _)| number.round() as u32))
+    Ok(quantity(value, Marks::Thousands)?.map(|(number, _)| (number + 0.5) as u32))
 }
 
+#[inline]
 pub fn dollars(value: Value<'_>) -> Result<Option<f64>, Unreadable> {
     match quantity(value, Marks::Decimal)? {
         Some((amount, "" | "$" | "USD" | "usd")) => Ok(Some(amount)),
@@ -94,6 +104,7 @@ pub fn dollars(value: Value<'_>) -> Result<Option<f64>, Unreadable> {
 }
 
 /// Yes or no, in the words of programs and of spreadsheets in several languages.
+#[inline]
 pub fn flag(value: Value<'_>) -> Option<bool> {
     const YES: [&str; 9] = [
         "true",
@@ -109,12 +120,10 @@ pub fn flag(value: Value<'_>) -> Option<bool> {
     const NO: [&str; 9] = [
         "false", "f", "no", "n", "falsch", "faux", "falso", "ложь", "否",
     ];
-    if let Value::Bool(flag) = value {
-        return Some(flag);
-    }
+
     match value.label()? {
-        "1" | "1.0" => Some(true),
-        "0" | "0.0" => Some(false),
+        "true" | "1" | "1.0" => Some(true),
+        "false" | "0" | "0.0" => Some(false),
         word if names::is_among(word, &YES) => Some(true),
         word => names::is_among(word, &NO).then_some(false),
     }

@@ -4,6 +4,8 @@
 use wide::u8x16;
 
 const BLOCK: usize = 16;
+/// Past this many blocks, `memchr` and its wider vectors take over.
+const NEAR_BLOCKS: usize = 5;
 
 /// The position in `block` of the first of `needles`, or the block's length.
 #[inline(always)]
@@ -18,31 +20,36 @@ fn first_in<const N: usize>(block: &[u8; BLOCK], needles: [u8; N]) -> usize {
 
 #[inline(always)]
 fn block_at(bytes: &[u8], at: usize) -> Option<&[u8; BLOCK]> {
-    bytes.get(at..)?.first_chunk()
+    bytes.get(at..at + BLOCK)?.first_chunk()
 }
 
 /// The position of the first of `needles` at or after `from`.
 #[inline(always)]
 pub fn find<const N: usize>(bytes: &[u8], from: usize, needles: [u8; N]) -> Option<usize> {
-    let mut at = from;
-    while let Some(block) = block_at(bytes, at) {
+    match block_at(bytes, from).map(|block| first_in(block, needles)) {
+        Some(offset @ ..BLOCK) => Some(from + offset),
+        _ => find_far(bytes, from, needles),
+    }
+}
+
+fn find_far<const N: usize>(bytes: &[u8], from: usize, needles: [u8; N]) -> Option<usize> {
+    let (blocks, tail) = bytes.get(from..)?.as_chunks();
+    for (index, block) in blocks.iter().enumerate() {
         let offset = first_in(block, needles);
-        if offset < BLOCK {
-            return Some(at + offset);
-        }
-        at += BLOCK;
-        if N <= 3 && at - from == 3 * BLOCK {
-            break;
+        let at = from + index * BLOCK + offset;
+        match needles[..] {
+            _ if offset < BLOCK => return Some(at),
+            [a] if index == NEAR_BLOCKS => return Some(at + memchr::memchr(a, &bytes[at..])?),
+            [a, b] if index == NEAR_BLOCKS => {
+                return Some(at + memchr::memchr2(a, b, &bytes[at..])?);
+            }
+            [a, b, c] if index == NEAR_BLOCKS => {
+                return Some(at + memchr::memchr3(a, b, c, &bytes[at..])?);
+            }
+            _ => {}
         }
     }
-    let rest = bytes.get(at..)?;
-    let offset = match needles[..] {
-        [a] => memchr::memchr(a, rest),
-        [a, b] => memchr::memchr2(a, b, rest),
-        [a, b, c] => memchr::memchr3(a, b, c, rest),
-        _ => rest.iter().position(|byte| needles.contains(byte)),
-    };
-    Some(at + offset?)
+    Some(bytes.len() - tail.len() + tail.iter().position(|byte| needles.contains(byte))?)
 }
 
 /// Like [`find`], and appends the bytes that it passed to `out`.

@@ -28,7 +28,7 @@ const FILLERS: [&str; 13] = [
     "mon", "tue", "wed", "thu", "fri", "sat", "sun", "t", "at", "st", "nd", "rd", "th",
 ];
 /// Abbreviations that name one offset only, in hours.
-const ZONES: [(&str, i32); 16] = [
+const ZONES: [(&str, i8); 16] = [
     ("z", 0),
     ("utc", 0),
     ("gmt", 0),
@@ -75,11 +75,11 @@ impl Time {
 /// Reads an epoch in any unit, or a date and time. One without an offset is in `zone`.
 pub fn parse(text: &str, zone: &TimeZone) -> Option<Time> {
     let text = text.trim_ascii();
-    let time = match text.as_bytes().get(4) {
-        Some(b'-') => iso(text, zone),
-        _ => epoch(text, zone).or_else(|| iso(text, zone)),
-    };
-    time.or_else(|| Spelled::read(text)?.resolve(zone))
+    let spelled = || Spelled::read(text)?.resolve(zone);
+    iso(text, zone)
+        .map(Time::Sure)
+        .or_else(|| epoch(text, zone))
+        .or_else(spelled)
 }
 
 /// Reads a time that a user typed, which must allow one reading only.
@@ -88,12 +88,59 @@ pub fn parse_sure(text: &str, zone: &TimeZone) -> Option<i64> {
     (first == second).then_some(first)
 }
 
-fn iso(text: &str, zone: &TimeZone) -> Option<Time> {
-    let pieces = Pieces::parse(text).ok()?;
-    let civil = pieces.date().to_datetime(pieces.time().unwrap_or_default());
-    instant(civil, pieces.to_numeric_offset(), zone).map(Time::Sure)
+/// The layout that nearly all logs use, read by position: `2026-09-14T09:00:00`, then any fraction
+/// and offset.
+#[inline]
+fn iso(text: &str, zone: &TimeZone) -> Option<i64> {
+    let (start, mut rest) = text.split_at_checked(19)?;
+    let &[
+        y1,
+        y2,
+        y3,
+        y4,
+        b'-',
+        m1,
+        m2,
+        b'-',
+        d1,
+        d2,
+        b'T' | b' ',
+        h1,
+        h2,
+        b':',
+        i1,
+        i2,
+        b':',
+        s1,
+        s2,
+    ] = start.as_bytes()
+    else {
+        return None;
+    };
+    let pair = |tens: u8, ones: u8| {
+        (tens.is_ascii_digit() && ones.is_ascii_digit())
+            .then(|| ((tens - b'0') * 10 + (ones - b'0')) as i8)
+    };
+    let year = i16::from(pair(y1, y2)?) * 100 + i16::from(pair(y3, y4)?);
+    let nanoseconds = fraction(&mut rest);
+    let offset = match rest {
+        "" => None,
+        "Z" => Some(Offset::UTC),
+        _ => Some(offset(&mut rest).filter(|_| rest.is_empty())?),
+    };
+    let civil = DateTime::new(
+        year,
+        pair(m1, m2)?,
+        pair(d1, d2)?,
+        pair(h1, h2)?,
+        pair(i1, i2)?,
+        pair(s1, s2)?,
+        nanoseconds,
+    );
+    instant(civil.ok()?, offset, zone)
 }
 
+#[inline]
 fn instant(civil: DateTime, offset: Option<Offset>, zone: &TimeZone) -> Option<i64> {
     let time = offset.map_or_else(
         || zone.to_timestamp(civil),
@@ -102,16 +149,32 @@ fn instant(civil: DateTime, offset: Option<Offset>, zone: &TimeZone) -> Option<i
     time.ok().map(Timestamp::as_millisecond)
 }
 
+/// `20260914`, `20260914090000` or `20260914T090000Z`.
+fn compact(text: &str, zone: &TimeZone) -> Option<i64> {
+    let (date, clock) = text.split_at_checked(8)?;
+    let text = format!("{date}T{:0<6}", clock.trim_start_matches('T'));
+    let pieces = Pieces::parse(&text).ok()?;
+    instant(
+        pieces.date().to_datetime(pieces.time()?),
+        pieces.to_numeric_offset(),
+        zone,
+    )
+}
+
 fn epoch(text: &str, zone: &TimeZone) -> Option<Time> {
     let whole = text.parse::<i64>().ok();
-    if whole.is_some() && text.starts_with("20") && matches!(text.len(), 8 | 14) {
-        let (date, clock) = text.split_at(8);
-        return iso(&format!("{date}T{clock:0<6}"), zone);
+    if text.starts_with("20")
+        && (whole.is_some() && matches!(text.len(), 8 | 14) || text.get(8..9) == Some("T"))
+    {
+        return compact(text, zone).map(Time::Sure);
     }
     let number = whole
         .map(|whole| whole as f64)
         .or_else(|| text.parse().ok());
-    let number: f64 = number.or_else(|| text.replacen(',', ".", 1).parse().ok())?;
+    let number: f64 = number.or_else(|| {
+        text.contains(',')
+            .then(|| text.replace(',', ".").parse().ok())?
+    })?;
     // The nudge keeps 0.307 from being cut to 0.306.
     let cut = |ms: f64| (ms + 5e-4) as i64;
     let ms = match number {
@@ -142,26 +205,51 @@ struct Spelled<'a> {
     clock: Option<[i8; 3]>,
     nanoseconds: i32,
     afternoon: Option<bool>,
-    offset: Option<i32>,
+    offset: Option<Offset>,
 }
 
-/// Takes the characters that pass `test` from the start of `rest`.
-fn take<'a>(rest: &mut &'a str, test: impl Fn(char) -> bool) -> &'a str {
-    let (taken, left) = rest.split_at(rest.find(|letter| !test(letter)).unwrap_or(rest.len()));
+/// Takes the ASCII characters that pass `test` from the start of `rest`.
+#[inline]
+fn take<'a>(rest: &mut &'a str, test: impl Fn(&u8) -> bool) -> &'a str {
+    let (taken, left) = rest.split_at(rest.bytes().take_while(test).count());
     *rest = left;
     taken
 }
 
-fn digits<'a>(rest: &mut &'a str) -> &'a str {
-    take(rest, |letter| letter.is_ascii_digit())
+/// Takes one of `marks` and the digits after it.
+#[inline]
+fn digits_after<'a>(rest: &mut &'a str, marks: &[u8]) -> Option<&'a str> {
+    let [mark, b'0'..=b'9', ..] = rest.as_bytes() else {
+        return None;
+    };
+    *rest = marks
+        .iter()
+        .any(|known| known == mark)
+        .then(|| &rest[1..])?;
+    Some(take(rest, u8::is_ascii_digit))
 }
 
-/// Takes one of `marks` and the digits after it.
-fn digits_after<'a>(rest: &mut &'a str, marks: &[char]) -> Option<&'a str> {
-    *rest = rest
-        .strip_prefix(marks)
-        .filter(|rest| rest.starts_with(|letter: char| letter.is_ascii_digit()))?;
-    Some(digits(rest))
+/// Takes any fraction of a second, and returns its whole milliseconds in nanoseconds.
+#[inline]
+fn fraction(rest: &mut &str) -> i32 {
+    let digits = digits_after(rest, b".,:").unwrap_or("").bytes();
+    digits
+        .zip([100_000_000, 10_000_000, 1_000_000])
+        .map(|(digit, unit)| i32::from(digit - b'0') * unit)
+        .sum()
+}
+
+/// Takes `+02`, `+0200` or `+02:00`.
+fn offset(rest: &mut &str) -> Option<Offset> {
+    let sign = if rest.starts_with('-') { -1 } else { 1 };
+    let number = digits_after(rest, b"+-")?;
+    let (hours, minutes) = match number.len() {
+        1 | 2 => (number, digits_after(rest, b":").unwrap_or("0")),
+        length => number.split_at(length - 2),
+    };
+    let minutes =
+        i32::from(hours.parse::<u8>().ok()?) * 60 + i32::from(minutes.parse::<u8>().ok()?);
+    Offset::from_seconds(sign * minutes * 60).ok()
 }
 
 impl<'a> Spelled<'a> {
@@ -170,10 +258,8 @@ impl<'a> Spelled<'a> {
         while let Some(letter) = rest.chars().next().filter(|&letter| letter != '(') {
             match letter {
                 '0'..='9' => parts.number(&mut rest)?,
-                '+' | '-' if parts.clock.is_some() => parts.offset(&mut rest)?,
-                'a'..='z' | 'A'..='Z' => {
-                    parts.word(take(&mut rest, |letter| letter.is_ascii_alphabetic()))?
-                }
+                '+' | '-' if parts.clock.is_some() => parts.offset = Some(offset(&mut rest)?),
+                'a'..='z' | 'A'..='Z' => parts.word(take(&mut rest, u8::is_ascii_alphabetic))?,
                 _ if letter.is_alphanumeric() && !"年月日".contains(letter) => return None,
                 _ => {
                     parts.dotted |= letter == '.' && parts.date.len() == 1;
@@ -185,35 +271,18 @@ impl<'a> Spelled<'a> {
     }
 
     fn number(&mut self, rest: &mut &'a str) -> Option<()> {
-        let number = digits(rest);
+        let number = take(rest, u8::is_ascii_digit);
         if number.len() > 2 || !rest.starts_with(':') || self.clock.is_some() {
             return (self.date.len() < 3).then(|| self.date.push(number));
         }
-        let minute = digits_after(rest, &[':'])?;
-        let second = digits_after(rest, &[':']).unwrap_or("0");
+        let minute = digits_after(rest, b":")?;
+        let second = digits_after(rest, b":").unwrap_or("0");
         self.clock = Some([
             number.parse().ok()?,
             minute.parse().ok()?,
             second.parse().ok()?,
         ]);
-        if let Some(fraction) = digits_after(rest, &['.', ',', ':']) {
-            let fraction = &fraction[..fraction.len().min(9)];
-            self.nanoseconds =
-                fraction.parse::<i32>().ok()? * 10_i32.pow(9 - fraction.len() as u32);
-        }
-        Some(())
-    }
-
-    fn offset(&mut self, rest: &mut &'a str) -> Option<()> {
-        let sign = if rest.starts_with('-') { -1 } else { 1 };
-        let number = digits_after(rest, &['+', '-'])?;
-        let (hours, minutes) = match number.len() {
-            1 | 2 => (number, digits_after(rest, &[':']).unwrap_or("0")),
-            length => number.split_at(length - 2),
-        };
-        let minutes =
-            i32::from(hours.parse::<u8>().ok()?) * 60 + i32::from(minutes.parse::<u8>().ok()?);
-        self.offset = Some(sign * minutes * 60);
+        self.nanoseconds = fraction(rest);
         Some(())
     }
 
@@ -230,7 +299,7 @@ impl<'a> Spelled<'a> {
             .iter()
             .find(|(name, _)| name.eq_ignore_ascii_case(word))
         {
-            self.offset = self.offset.or(Some(hours * 3600));
+            self.offset = self.offset.or(Offset::from_hours(*hours).ok());
         } else if names::is_among(word, &["am", "pm"]) {
             self.afternoon = Some(word.eq_ignore_ascii_case("pm"));
         } else if self.offset.is_none() && !names::is_among(&word[..word.len().min(3)], &FILLERS) {
@@ -244,7 +313,7 @@ impl<'a> Spelled<'a> {
         let hour = self
             .afternoon
             .map_or(hour, |afternoon| hour % 12 + 12 * i8::from(afternoon));
-        let offset = self.offset.map(Offset::from_seconds).transpose().ok()?;
+
         let on = |year: &str, month: Option<i8>, day: &str| {
             let year = match year.len() {
                 2 => 2000 + year.parse::<i16>().ok()?,
@@ -260,7 +329,7 @@ impl<'a> Spelled<'a> {
                 second,
                 self.nanoseconds,
             );
-            instant(civil.ok()?, offset, zone)
+            instant(civil.ok()?, self.offset, zone)
         };
         let sure = match (&self.date[..], self.month) {
             (&[year, day], Some(_)) if year.len() == 4 => on(year, self.month, day),

@@ -21,16 +21,23 @@ impl Arena {
         self.bump.reset();
     }
 
+    #[inline]
     pub fn vec<T>(&self, capacity: usize) -> ArenaVec<'_, T> {
         ArenaVec::with_capacity_in(capacity, &self.bump)
     }
 
+    #[inline]
     pub fn copy<T: Copy>(&self, items: &[T]) -> &mut [T] {
         self.bump.alloc_slice_copy(items)
     }
 
+    #[inline]
     pub fn collect<T>(&self, items: impl IntoIterator<Item = T>) -> &mut [T] {
-        ArenaVec::from_iter_in(items, &self.bump).into_bump_slice_mut()
+        let items = items.into_iter();
+        let (least, most) = items.size_hint();
+        let mut all = self.vec(most.unwrap_or(least + 4));
+        items.for_each(|item| all.push(item));
+        all.into_bump_slice_mut()
     }
 
     /// Keeps the text that `write` produces.
@@ -46,6 +53,7 @@ impl Arena {
         text
     }
 
+    #[inline]
     pub fn join<'a>(&'a self, pieces: &[&'a str], separator: &str) -> &'a str {
         match pieces {
             [] => "",
@@ -61,11 +69,13 @@ impl Arena {
     }
 }
 
+// A `bool` inside would sit beside the tag, and make every copy of a value markedly slower.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Value<'a> {
     #[default]
     Null,
-    Bool(bool),
+    True,
+    False,
     /// As it was written, since times in nanoseconds do not fit a float.
     Number(&'a str),
     Text(&'a str),
@@ -76,11 +86,13 @@ pub enum Value<'a> {
 pub type Member<'a> = (&'a str, Value<'a>);
 
 impl<'a> Value<'a> {
+    #[inline]
     pub fn is_null(self) -> bool {
         matches!(self, Self::Null)
     }
 
     /// Whether it holds nothing, in any of the ways in which logs say so.
+    #[inline]
     pub fn is_blank(self) -> bool {
         matches!(
             self,
@@ -92,26 +104,31 @@ impl<'a> Value<'a> {
     }
 
     /// This value, or `other` if it is blank.
+    #[inline]
     pub fn or(self, other: Self) -> Self {
         if self.is_blank() { other } else { self }
     }
 
     /// The text of a string, a number or a boolean.
+    #[inline]
     pub fn scalar(self) -> Option<&'a str> {
         match self {
             Self::Text(text) | Self::Number(text) => Some(text),
-            Self::Bool(flag) => Some(if flag { "true" } else { "false" }),
+            Self::True => Some("true"),
+            Self::False => Some("false"),
             _ => None,
         }
     }
 
     /// A name or an id, without the spaces around it.
+    #[inline]
     pub fn label(self) -> Option<&'a str> {
         self.scalar()
             .map(str::trim_ascii)
             .filter(|text| !text.is_empty())
     }
 
+    #[inline]
     pub fn members(self) -> &'a [Member<'a>] {
         match self {
             Self::Object(members) => members,
@@ -119,6 +136,7 @@ impl<'a> Value<'a> {
         }
     }
 
+    #[inline]
     pub fn items(self) -> &'a [Value<'a>] {
         match self {
             Self::List(items) => items,
@@ -126,6 +144,7 @@ impl<'a> Value<'a> {
         }
     }
 
+    #[inline]
     pub fn get(self, name: &str) -> Self {
         let found = self
             .members()
@@ -157,24 +176,23 @@ impl<'a> Value<'a> {
         if path.is_empty() {
             return self;
         }
-        let (step, beyond) = path.split_once('.').unwrap_or((path, ""));
         let found = match self.opened(arena) {
             Self::Object(members) => members.iter().find_map(|(key, value)| {
-                let rest = if step == "*" {
-                    beyond
-                } else {
-                    names::after(path, key)?
-                };
+                let rest = path
+                    .strip_prefix("*.")
+                    .or_else(|| names::after(path, key))?;
                 Some(value.at(rest, arena)).filter(|value| !value.is_null())
             }),
-            Self::List(items) => step.parse::<isize>().ok().and_then(|index| {
-                let start = if index < 0 { items.len() } else { 0 };
-                Some(
-                    items
-                        .get(start.checked_add_signed(index)?)?
-                        .at(beyond, arena),
-                )
-            }),
+            Self::List(items) => {
+                let (step, beyond) = path.split_once('.').unwrap_or((path, ""));
+                let item = |index: isize| {
+                    items.get(if index < 0 { items.len() } else { 0 }.checked_add_signed(index)?)
+                };
+                step.parse()
+                    .ok()
+                    .and_then(item)
+                    .map(|item| item.at(beyond, arena))
+            }
             _ => None,
         };
         found.unwrap_or_default()
@@ -219,7 +237,8 @@ impl<'a> Value<'a> {
     fn spell(self, out: &mut Vec<u8>, arena: &'a Arena) {
         match self {
             Self::Null => out.extend_from_slice(b"null"),
-            Self::Bool(flag) => out.extend_from_slice(if flag { b"true" } else { b"false" }),
+            Self::True => out.extend_from_slice(b"true"),
+            Self::False => out.extend_from_slice(b"false"),
             Self::Number(text) => match text.contains(['.', 'e', 'E']).then(|| text.parse::<f64>())
             {
                 // Writing to a vector cannot fail.

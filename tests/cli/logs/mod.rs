@@ -3,6 +3,7 @@
 mod bad_input;
 mod bodies;
 mod duplicates;
+mod flags;
 mod formats;
 mod prices;
 mod properties;
