@@ -77,7 +77,7 @@ pub struct RedisSettings {
     #[arg(long, value_name = "TIME", help_heading = SCOPE)]
     pub max_time: Option<Seconds>,
 
-    /// Most keys in one page of SCAN [default: 500, or 1000 far from the server]
+    /// Most keys in one page of SCAN [default: 160 to 1000, by load and distance]
     #[arg(long, value_name = "KEYS", help_heading = SCOPE)]
     pub count: Option<NonZeroU32>,
 }

@@ -7,6 +7,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// One table would hold its old and new halves at once when it grows, and stall the scan.
 const TABLES: usize = 256;
+/// How far a server is taken at its word about the number of its keys.
+const MOST_EXPECTED: u64 = 14_000_000;
 
 /// What became of the question about one key's TTL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +25,7 @@ pub enum Reading {
 pub struct Ledger {
     seen: Vec<HashSet<u64, FixedState>>,
     budget: u64,
+    expected: u64,
     keys: u64,
     pub denied: u64,
     pub elsewhere: u64,
@@ -36,11 +39,25 @@ impl Ledger {
         Self {
             seen: vec![HashSet::default(); TABLES],
             budget: budget.unwrap_or(u64::MAX),
+            expected: 0,
             keys: 0,
             denied: 0,
             elsewhere: 0,
             databases: BTreeSet::new(),
             overdrawn: false,
+        }
+    }
+
+    /// Makes room for a node's keys at once, which leaves no outgrown tables behind.
+    pub fn expect(&mut self, keys: u64) {
+        self.expected = self
+            .expected
+            .saturating_add(keys)
+            .min(self.budget)
+            .min(MOST_EXPECTED);
+        let each = self.expected as usize / TABLES;
+        for table in &mut self.seen {
+            table.reserve(each.saturating_sub(table.len()));
         }
     }
 

@@ -195,6 +195,10 @@ struct Scan<'a> {
 
 impl Scan<'_> {
     fn expect_keys(&self, keys: u64) {
+        // How many keys a glob will match is not known.
+        if self.glob.is_none() {
+            lock(&self.ledger).expect(keys);
+        }
         (self.progress).update(|state| state.set_len(state.len().unwrap_or(0) + keys));
     }
 

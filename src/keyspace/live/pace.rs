@@ -7,10 +7,12 @@ use std::time::{Duration, Instant};
 use crate::keyspace::Node;
 use crate::keyspace::node::{field, fields, part};
 
-/// A page of this size holds other clients up for well under a millisecond.
+/// For a server that no other client is using.
 const PAGE_KEYS: usize = 500;
-/// For a server that does not say how much memory it has left.
-const BLIND_PAGE_KEYS: usize = 100;
+/// Another client may wait for two pages; at this size that is about half a millisecond.
+const SHARED_PAGE_KEYS: usize = 160;
+/// Beyond this round trip a server finishes each page before the next arrives, so pages double.
+const FAR: Duration = Duration::from_millis(1);
 /// The first page is small because nothing is known about the length of the names.
 const FIRST_PAGE_KEYS: usize = 16;
 const GROWTH: usize = 4;
@@ -81,7 +83,11 @@ impl Pulse {
         if self.share(earlier, self.others_seconds - earlier.others_seconds) > BUSY {
             return Some(true);
         }
-        (self.others_commands? == earlier.others_commands?).then_some(false)
+        self.was_alone_since(earlier).then_some(false)
+    }
+
+    fn was_alone_since(&self, earlier: &Self) -> bool {
+        self.others_commands.is_some() && self.others_commands == earlier.others_commands
     }
 
     /// Whether it was busy since `earlier`, with the scan keeping still. In doubt, it was.
@@ -100,7 +106,10 @@ pub struct Pacer {
     wary: u8,
     enabled: bool,
     round_trip: Duration,
-    most_keys: usize,
+    /// The user's own limit on a page.
+    count: Option<usize>,
+    /// Whether no other client has sent a command lately.
+    alone: bool,
     page_keys: usize,
     name_length: usize,
 }
@@ -112,27 +121,31 @@ impl Pacer {
         count: Option<NonZeroU32>,
         enabled: bool,
     ) -> Self {
-        let most_keys = match count {
-            Some(count) => count.get() as usize,
-            None if pulse.is_none() => BLIND_PAGE_KEYS,
-            // Far from the server, it rests during every round trip and can take larger pages.
-            None if round_trip > Duration::from_millis(1) => 2 * PAGE_KEYS,
-            None => PAGE_KEYS,
-        };
         Self {
             wary: u8::from(pulse.is_none()),
             pulse,
             pulse_interval: PULSE_INTERVAL.0,
             enabled,
             round_trip,
-            most_keys,
-            page_keys: FIRST_PAGE_KEYS.min(most_keys),
+            count: count.map(|count| count.get() as usize),
+            alone: false,
+            page_keys: FIRST_PAGE_KEYS,
             name_length: 0,
         }
     }
 
     pub fn page_keys(&self) -> usize {
-        self.page_keys
+        let usual = if self.alone {
+            PAGE_KEYS
+        } else {
+            SHARED_PAGE_KEYS
+        };
+        let usual = if self.round_trip > FAR {
+            2 * usual
+        } else {
+            usual
+        };
+        self.page_keys.min(self.count.unwrap_or(usual))
     }
 
     /// Sizes the next page by the names in the last.
@@ -140,7 +153,7 @@ impl Pacer {
         let bytes: usize = keys.iter().map(|key| key.as_ref().len()).sum();
         self.name_length = bytes.checked_div(keys.len()).unwrap_or(self.name_length);
         let fit = self.page_bytes() as usize / (self.name_length + KEY_OVERHEAD);
-        self.page_keys = fit.min(self.page_keys * GROWTH).clamp(1, self.most_keys);
+        self.page_keys = fit.clamp(1, self.page_keys() * GROWTH);
     }
 
     fn page_bytes(&self) -> u64 {
@@ -180,6 +193,7 @@ impl Pacer {
     }
 
     pub fn record(&mut self, pulse: Pulse, busy: bool) {
+        self.alone = (self.pulse.as_ref()).is_some_and(|last| pulse.was_alone_since(last));
         self.wary = if busy {
             QUIET_READINGS
         } else {
@@ -235,8 +249,14 @@ mod tests {
     }
 
     fn settled_page(info: &str, name_length: usize) -> usize {
-        let pulse = pulse(info, 0, Instant::now());
-        let mut pacer = Pacer::new(Some(pulse), Duration::ZERO, None, true);
+        let now = |info: &str| pulse(info, 0, Instant::now());
+        let mut pacer = Pacer::new(
+            Some(now("total_commands_processed:0")),
+            Duration::ZERO,
+            None,
+            true,
+        );
+        pacer.record(now(&format!("{info} total_commands_processed:0")), false);
         for _ in 0..5 {
             pacer.saw(&[vec![0; name_length]]);
         }
@@ -244,7 +264,8 @@ mod tests {
     }
 
     #[test]
-    fn pages_shrink_near_maxmemory_and_for_long_names() {
+    fn pages_shrink_beside_other_clients_near_maxmemory_and_for_long_names() {
+        assert_eq!(settled_page("total_commands_processed:1", 40), 160);
         assert_eq!(settled_page("used_memory:9 maxmemory:0", 40), 500);
         assert_eq!(settled_page("used_memory:9 maxmemory:99000000", 40), 500);
         assert_eq!(settled_page("used_memory:9 maxmemory:20000", 40), 48);

@@ -206,6 +206,7 @@ impl Walk {
                 session.saw(&page.keys);
                 // MATCH hides most of the keys that the server visits.
                 visited = page.keys.len().max(scan.glob.map_or(0, |_| count));
+                scan.progress.inc(visited as u64);
                 cursor = (page.next_cursor != START).then(|| page.next_cursor.clone());
                 listed = Some(page);
             }
@@ -254,7 +255,7 @@ impl Walk {
             scan.dialer.patience.halt.raise(Cause::KeyBudget);
         }
         drop(ledger);
-        scan.progress.inc(admitted.len() as u64);
+
         lock(&scan.census).add(database, seen_at_ms, admitted);
 
         if let Some(place) = &mut self.place {

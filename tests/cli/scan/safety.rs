@@ -82,9 +82,9 @@ fn pages_are_small_near_maxmemory() {
     saw_all(scan(&[&redis.url()]), 20_000);
     let roomy = calls(&redis, "scan");
     let used: u64 = redis.info("used_memory").unwrap().parse().unwrap();
-    redis.run(&format!("CONFIG SET maxmemory {}", used + 100_000));
+    redis.run(&format!("CONFIG SET maxmemory {}", used + 60_000));
     saw_all(scan(&[&redis.url()]), 20_000);
-    assert!(calls(&redis, "scan") - roomy > 2 * roomy);
+    assert!(calls(&redis, "scan") - roomy > 20_000 / 140);
     assert_eq!(redis.info("evicted_keys").unwrap(), "0");
 }
 
