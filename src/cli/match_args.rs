@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::Path;
 
+use super::progress;
 use crate::config::Settings;
 use crate::prompts::semantic::{self, Model};
 use crate::prompts::{KeyBy, KeyPart, Level, Semantic};
@@ -65,7 +66,7 @@ impl MatchArgs {
         let threshold = self.threshold.or(matching.threshold);
         let limit = self.embedding_limit.or(matching.embedding_limit);
         Ok(Semantic {
-            model: Model::load(name, folder)?,
+            model: Model::load(name, folder, &progress::bytes("Downloading the model"))?,
             model_name: name.to_owned(),
             threshold: threshold.map_or(semantic::DEFAULT_THRESHOLD, |share| share.0 as f32),
             limit: limit.map_or(semantic::DEFAULT_LIMIT, NonZeroUsize::get),

@@ -41,8 +41,7 @@ impl<T: Copy> Keywords<T> {
             });
         }
         let searcher = AhoCorasick::builder()
-            .kind(Some(AhoCorasickKind::ContiguousNFA))
-            .dense_depth(4)
+            .kind(Some(AhoCorasickKind::DFA))
             .prefilter(false)
             .build(texts)?;
         Ok(Self { searcher, entries })

@@ -29,23 +29,13 @@ fn normalize_prose(text: &str, out: &mut String) {
     let folded = fold(text);
     let text = without_final_marks(folded.trim_matches(is_space));
     let bytes = text.as_bytes();
-    // Most of a prompt is words with one space between them, which are copied in one piece.
-    let (mut copied, mut at) = (0, 0);
-    while at < bytes.len() {
-        let byte = bytes[at];
-        let plain_space = || byte == b' ' && bytes[at - 1].is_ascii() && is_plain(bytes[at + 1]);
-        if !BREAKS[usize::from(byte)] || plain_space() {
-            at += 1;
-            continue;
-        }
-        let length = bytes[at..]
-            .iter()
-            .take_while(|&&byte| BREAKS[usize::from(byte)])
-            .count();
-        out.push_str(&text[copied..at]);
-        push_gap(text, at, at + length, out);
-        at += length;
-        copied = at;
+    let mut copied = 0;
+    while let Some(start) = next_gap(bytes, copied) {
+        let length = bytes[start..].iter().take_while(|&&byte| is_break(byte));
+        let end = start + length.count();
+        out.push_str(&text[copied..start]);
+        push_gap(text, start, end, out);
+        copied = end;
     }
     out.push_str(&text[copied..]);
     out.make_ascii_lowercase();
@@ -107,19 +97,32 @@ const fn is_mark(c: char) -> bool {
     matches!(c, '.' | ',' | '?' | '!' | ';' | ':')
 }
 
-/// Whether each byte is a space or a mark.
-const BREAKS: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0u8;
-    while byte < 128 {
-        table[byte as usize] = is_space(byte as char) || is_mark(byte as char);
-        byte += 1;
-    }
-    table
-};
+fn is_break(byte: u8) -> bool {
+    const BREAKS: [bool; 256] = {
+        let mut table = [false; 256];
+        let mut byte = 0u8;
+        while byte < 128 {
+            table[byte as usize] = is_space(byte as char) || is_mark(byte as char);
+            byte += 1;
+        }
+        table
+    };
+    BREAKS[usize::from(byte)]
+}
 
-fn is_plain(byte: u8) -> bool {
-    byte.is_ascii() && !BREAKS[usize::from(byte)]
+/// Where the next spaces and marks start. Most of a prompt is ASCII words with one space between
+/// them, which need no change and are passed over without a branch.
+fn next_gap(bytes: &[u8], from: usize) -> Option<usize> {
+    let rest = &bytes[from..];
+    if is_break(*rest.first()?) {
+        return Some(from);
+    }
+    let opens_gap = |around: &[u8]| {
+        let (before, byte, after) = (around[0], around[1], around[2]);
+        let plain_space = (byte == b' ') & (before | after).is_ascii() & !is_break(after);
+        is_break(byte) & !plain_space
+    };
+    Some(from + 1 + rest.windows(3).position(opens_gap)?)
 }
 
 /// Whether `after` starts with a mark that belongs to the end of `before`, as in `5!` and `f();`.
@@ -183,4 +186,41 @@ fn ends_with_no(text: &str) -> bool {
         .strip_suffix(['o', 'O'])
         .and_then(|text| text.strip_suffix(['n', 'N']));
     text.ends_with('不') || before_no.is_some_and(|text| !text.ends_with(is_word_part))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn normalized(text: &str) -> String {
+        let mut out = "left over".to_owned();
+        normalize(text, &mut out);
+        out
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn every_digit_and_symbol_survives(text in "[a-c0-9 .,?!;:+#$<()\\-退货é\n]{0,24}") {
+            let signs = |text: &str| -> String {
+                text.chars().filter(|&c| !is_space(c) && !is_mark(c)).collect()
+            };
+            prop_assert_eq!(signs(&normalized(&text)), signs(&text));
+        }
+
+        #[test]
+        fn retyping_changes_nothing(words in prop::collection::vec("[a-mа-яé]{1,6}|退货", 1..6)) {
+            let plain = words.join(" ");
+            let retyped = format!(" {}？\r\n", words.join(" ,\u{a0}").to_uppercase());
+            prop_assert_eq!(normalized(&retyped), normalized(&plain));
+            prop_assert_eq!(normalized(&plain.nfd().collect::<String>()), normalized(&plain));
+        }
+    }
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use crate::prompts::keywords::Keywords;
 use crate::prompts::normalize::prose;
 use crate::prompts::script::{is_han, is_word_part};
-use crate::prompts::similar::{is_code, split};
+use crate::prompts::similar::split;
 use crate::prompts::{SimilarWorker, normalize, word_list};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +45,7 @@ static CUES: LazyLock<Keywords<Cue>> = LazyLock::new(|| {
 /// What the guards know of one prompt.
 #[derive(Debug, Default)]
 pub struct Traits {
-    code: bool,
+    verbatim: bool,
     negated: bool,
     failure: bool,
     /// One bit for each kind of question.
@@ -69,7 +69,7 @@ impl Traits {
         normalize(raw, &mut normalized);
         let text = prose(raw);
         let mut traits = Self {
-            code: is_code(&normalized),
+            verbatim: worker.is_verbatim(&normalized),
             names: names(raw),
             words: words(&text),
             canonical: words(worker.canonical(&normalized)),
@@ -80,9 +80,7 @@ impl Traits {
             quoted ^= matches!(word.as_str(), "\"" | "《" | "》");
             let is_literal = |c: char| !c.is_alphabetic() && !"'\"()-/&.,:;!?《》".contains(c);
             if quoted || word.contains(is_literal) {
-                traits
-                    .literals
-                    .push(word.trim_end_matches(['!', ':']).into());
+                traits.literals.push(word.trim_end_matches(':').into());
             }
         }
         let cues: Vec<_> = CUES.find(&text).collect();
@@ -127,7 +125,7 @@ impl Traits {
     }
 
     fn fits(&self, other: &Self) -> bool {
-        !self.code
+        !self.verbatim
             && (!self.negated || other.negated || other.failure)
             && self.names.iter().all(|name| other.words.contains(name))
             && !self.reverses(other)
@@ -157,19 +155,25 @@ impl Traits {
         })
     }
 
-    /// Whether the two differ only in one Chinese character, as 退货 and 换货 do, or in two words that
-    /// have changed places. Embeddings hardly see such a change, and it is rarely idle.
+    /// Whether the two differ only in one Chinese character (退货, 换货), in one pivot ("to", "from"),
+    /// or in two words that have changed places. Embeddings hardly see such a change, and it is rarely idle.
     fn differs_minimally(&self, other: &Self) -> bool {
         if self.canonical.len() != other.canonical.len() {
             return false;
         }
         let pairs = self.canonical.iter().zip(&other.canonical);
         match pairs.filter(|(a, b)| a != b).take(3).collect::<Vec<_>>()[..] {
-            [(a, b)] => a.starts_with(is_han) && b.starts_with(is_han),
+            [(a, b)] => {
+                a.starts_with(is_han) && b.starts_with(is_han) || is_pivot(a) && is_pivot(b)
+            }
             [(a, b), (c, d)] => a == d && b == c,
             _ => false,
         }
     }
+}
+
+fn is_pivot(word: &str) -> bool {
+    CUES.find(word).any(|cue| cue.label == Cue::Pivot)
 }
 
 fn words(text: &str) -> Vec<String> {

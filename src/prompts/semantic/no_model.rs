@@ -16,7 +16,7 @@ pub fn ensure_built_in() -> anyhow::Result<()> {
 pub enum Model {}
 
 impl Model {
-    pub fn load(_name: &str, _folder: &Path) -> anyhow::Result<Self> {
+    pub fn load(_: &str, _: &Path, _: &ProgressBar) -> anyhow::Result<Self> {
         anyhow::bail!(MISSING)
     }
 

@@ -18,7 +18,6 @@ use self::rewrite::Outcome;
 use self::terms::{Class, Classes, Terms};
 use self::tokens::Token;
 pub(super) use self::tokens::split;
-use super::normalize::is_code_block;
 use super::script::{common_spelling, is_han};
 use super::word_list;
 use crate::config::matching::MatchSettings;
@@ -76,6 +75,15 @@ impl SimilarWorker<'_> {
             self.text.push_str(normalized);
         }
         &self.text
+    }
+
+    /// Whether the prompt is code, or about its own wording, so that no other can stand for it.
+    pub(super) fn is_verbatim(&mut self, normalized: &str) -> bool {
+        self.tokens.clear();
+        let text = common_spelling(normalized);
+        tokens::tokenize(&text, &mut self.terms, &mut self.tokens);
+        is_code(normalized)
+            || self.lexicon.keep.apply(&mut self.tokens, &mut self.spare) == Outcome::Verbatim
     }
 
     /// Leaves the canonical tokens in `self.tokens`, or says that the prompt must stay as it is.
@@ -147,12 +155,20 @@ fn classes_of(tokens: &[Token], terms: &Terms) -> Classes {
 }
 
 /// Whether the text has signs of code or a formula, in which every word may matter.
-pub(super) fn is_code(text: &str) -> bool {
+fn is_code(text: &str) -> bool {
     let bytes = text.as_bytes();
-    let is_sign = |byte: &u8| b"={}[]<>_\\|`*^;".contains(byte);
-    let is_call_or_flag =
-        |pair: &[u8]| pair[0].is_ascii_alphanumeric() && pair[1] == b'(' || pair == b"--";
-    bytes.iter().any(is_sign) || bytes.windows(2).any(is_call_or_flag) || is_code_block(text)
+    let is_sign = |(at, byte): (usize, &u8)| match byte {
+        b'=' | b'{' | b'}' | b'[' | b']' | b'<' | b'>' | b'_' | b'\\' | b'|' | b'*' | b'^' => true,
+        // Only a block of code keeps its line breaks.
+        b'`' | b'\n' => true,
+        b'(' => at > 0 && bytes[at - 1].is_ascii_alphanumeric(),
+        b'-' => {
+            let opens_flag = |next: &u8| next.is_ascii_alphabetic() || *next == b'-';
+            at > 0 && bytes[at - 1] == b' ' && bytes.get(at + 1).is_some_and(opens_flag)
+        }
+        _ => false,
+    };
+    bytes.iter().enumerate().any(is_sign)
 }
 
 /// The words of normalised text that say what it is about. Chinese gives every pair of neighbouring

@@ -27,7 +27,7 @@ pub fn reorder(tokens: &mut [Token], terms: &Terms, first_person: bool) {
     if tokens.len() > LONGEST_SENTENCE {
         return;
     }
-    let is = |token: &Token, class| !token.fixed && terms[token.word].classes.has(class);
+    let is = |token: &Token, class| !token.fixed && terms[token.term].classes.has(class);
     let count = |class| tokens.iter().filter(|token| is(token, class)).count();
     // Where there are two of a kind, or two clauses, a word's place says what it belongs to.
     let free_question = count(Class::Question) <= 1;

@@ -48,8 +48,8 @@ struct Pooling {
 
 impl Model {
     /// Loads the model in the folder `name`, which starts at `folder`, or else the hub's of that name.
-    pub fn load(name: &str, folder: &Path) -> anyhow::Result<Self> {
-        Files::locate(name, folder)
+    pub fn load(name: &str, folder: &Path, download: &ProgressBar) -> anyhow::Result<Self> {
+        Files::locate(name, folder, download)
             .and_then(|files| Self::read(&files))
             .with_context(|| format!("cannot load the embedding model {name}"))
     }
@@ -67,10 +67,12 @@ impl Model {
             files.path("tokenizer.json")?,
             files.path("model.safetensors")?,
         );
-        let (tokenizer, encoder) = rayon::join(
-            || tokenizers::from_file(vocabulary),
-            || Encoder::load(&config, &weights),
-        );
+        let (mut tokenizer, mut encoder) = (None, None);
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| tokenizer = Some(tokenizers::from_file(vocabulary)));
+            encoder = Some(Encoder::load(&config, &weights));
+        });
+        let (tokenizer, encoder) = tokenizer.zip(encoder).expect("the scope has ended");
         let tokenizer = tokenizer.map_err(|error| anyhow!("tokenizer.json: {error}"))?;
         let unknown = ["<unk>", "[UNK]"].map(|token| tokenizer.token_to_id(token));
         Ok(Self {
@@ -117,11 +119,8 @@ impl Model {
         if text.len() > self.most_tokens * LONGEST_TOKEN {
             return None;
         }
-        let options = EncodeOptions {
-            padding: Override::Off,
-            truncation: Override::Off,
-            ..EncodeOptions::default()
-        };
+        let mut options = EncodeOptions::default();
+        (options.padding, options.truncation) = (Override::Off, Override::Off);
         let encodings = self.tokenizer.encode(text, &options).wait().ok()?;
         let ids = encodings.first()?.ids();
         // Two tokens only mark the start and the end.
