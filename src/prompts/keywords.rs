@@ -41,7 +41,8 @@ impl<T: Copy> Keywords<T> {
             });
         }
         let searcher = AhoCorasick::builder()
-            .kind(Some(AhoCorasickKind::DFA))
+            .kind(Some(AhoCorasickKind::ContiguousNFA))
+            .dense_depth(4)
             .prefilter(false)
             .build(texts)?;
         Ok(Self { searcher, entries })

@@ -7,7 +7,12 @@ use crate::prompts::keywords::Keywords;
 use crate::prompts::normalize::prose;
 use crate::prompts::script::{is_han, is_word_part};
 use crate::prompts::similar::split;
-use crate::prompts::{SimilarWorker, normalize, word_list};
+use crate::prompts::{SimilarWorker, content_words, normalize, word_list};
+
+/// A prompt with this many times the other's content words asks something more.
+const MOST_DETAIL: usize = 2;
+/// The bit of the one kind of question that no word in the list marks.
+const YES_OR_NO: u32 = 1 << 31;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Cue {
@@ -55,6 +60,8 @@ pub struct Traits {
     /// Numbers, symbols and quoted words, in order.
     literals: Vec<String>,
     names: Vec<String>,
+    /// How many words say what the prompt is about.
+    topics: usize,
     /// The normalised words.
     words: Vec<String>,
     /// How many of `words` stand before each pivot.
@@ -71,6 +78,7 @@ impl Traits {
         let mut traits = Self {
             verbatim: worker.is_verbatim(&normalized),
             names: names(raw),
+            topics: content_words(&text).count(),
             words: words(&text),
             canonical: words(worker.canonical(&normalized)),
             ..Self::default()
@@ -82,6 +90,13 @@ impl Traits {
             if quoted || word.contains(is_literal) {
                 traits.literals.push(word.trim_end_matches(':').into());
             }
+        }
+        if traits
+            .canonical
+            .first()
+            .is_some_and(|word| word == "whether")
+        {
+            traits.questions = YES_OR_NO;
         }
         let cues: Vec<_> = CUES.find(&text).collect();
         for cue in &cues {
@@ -126,6 +141,7 @@ impl Traits {
 
     fn fits(&self, other: &Self) -> bool {
         !self.verbatim
+            && self.topics < MOST_DETAIL * other.topics.max(1)
             && (!self.negated || other.negated || other.failure)
             && self.names.iter().all(|name| other.words.contains(name))
             && !self.reverses(other)

@@ -41,8 +41,8 @@ mod with_the_model {
         let sweep = sweep(&[
             (1, "How do I delete my account?"),
             (1, "What is the weather like?"),
-            (2, "What is the way to erase my account"),
-            (1, "What is the way to erase my account"),
+            (2, "How can I get my account deleted"),
+            (1, "How can I get my account deleted"),
         ]);
         assert_eq!(sweep.steps[sweep.chosen].threshold, DEFAULT_THRESHOLD);
         assert_eq!(leaders(&sweep, sweep.chosen), [None, None, None, Some(0)]);
@@ -99,6 +99,34 @@ mod with_the_model {
         let alone = embed(&["如何退货"]);
         assert_eq!(alone[0].as_ref().unwrap().len(), 384);
         assert_eq!(embed(&["Where is the store?", "如何退货"])[1], alone[0]);
+    }
+
+    #[test]
+    fn every_log_command_takes_the_level() {
+        let folder = crate::support::Folder::new();
+        let log = "timestamp,prompt\n\
+            1800000000,How do I delete my account?\n\
+            1800000060,How can I get my account deleted\n\
+            1800000120,Tell me a joke";
+        folder.write("log.csv", log);
+        let report = |args: &[&str]| {
+            folder.json(
+                &[
+                    args,
+                    &["log.csv", "--match", "semantic", "--threshold", "0.8"],
+                ]
+                .concat(),
+            )
+        };
+        let repeats = report(&["repeats"]);
+        assert_eq!(repeats["levels"]["similar"]["distinct"], 3);
+        assert_eq!(repeats["levels"]["semantic"]["distinct"], 2);
+        assert_eq!(
+            repeats["semantic"]["worst_pairs"].as_array().unwrap().len(),
+            1
+        );
+        assert_eq!(report(&["simulate", "--ttl", "1h"])["total"]["hits"], 1);
+        assert_eq!(report(&["recommend"])["categories"][0]["hit_rate"], 0.5);
     }
 
     #[test]

@@ -12,7 +12,7 @@ use rten_vecmath::{Gelu, Normalize, NormalizeOptions, Softmax, Sum, SumSquare, S
 use safetensors::SafeTensors;
 use serde::Deserialize;
 
-use super::linear::{IntegerGemm, Linear};
+use super::linear::Linear;
 use super::weights::{Weights, floats};
 
 /// The part of `config.json` that shapes the network.
@@ -67,8 +67,6 @@ pub struct Encoder {
     positions: Vec<f32>,
     norm: Norm,
     layers: Vec<Layer>,
-    integers: IntegerGemm,
-    reals: GemmExecutor,
 }
 
 struct Layer {
@@ -92,7 +90,6 @@ impl Encoder {
         let file = std::fs::read(path)?;
         let weights = Weights(SafeTensors::deserialize(&file)?);
         let (width, wide) = (config.hidden_size, config.intermediate_size);
-        let integers = IntegerGemm::new();
         let norm = |name: &str| -> anyhow::Result<Norm> {
             Ok(Norm {
                 scale: weights.floats(&format!("{name}.LayerNorm.weight"), &[width])?,
@@ -102,7 +99,7 @@ impl Encoder {
         };
         let layer = |number| -> anyhow::Result<Layer> {
             let name = |part: &str| format!("encoder.layer.{number}.{part}");
-            let linear = |names: &[String], shape| Linear::load(&weights, names, shape, &integers);
+            let linear = |names: &[String], shape| Linear::load(&weights, names, shape);
             let heads = ["query", "key", "value"].map(|p| name(&format!("attention.self.{p}")));
             Ok(Layer {
                 attend: linear(&heads, [width, width])?,
@@ -133,8 +130,6 @@ impl Encoder {
             layers: (0..config.num_hidden_layers)
                 .map(layer)
                 .collect::<Result<_, _>>()?,
-            integers,
-            reals: GemmExecutor::new(),
             file,
         })
     }
@@ -159,17 +154,17 @@ impl Encoder {
         }
         self.norm.apply(&mut state);
         for layer in &self.layers {
-            let projected = layer.attend.apply(&state, &self.integers)?;
+            let projected = layer.attend.apply(&state)?;
             let mut attended = vec![0.0; state.len()];
             for span in &spans {
                 let own = &projected[3 * span.start..3 * span.end];
                 self.attend(own, &mut attended[span.clone()])?;
             }
-            add(&mut state, &layer.mix.apply(&attended, &self.integers)?);
+            add(&mut state, &layer.mix.apply(&attended)?);
             layer.mix_norm.apply(&mut state);
-            let mut wide = layer.widen.apply(&state, &self.integers)?;
+            let mut wide = layer.widen.apply(&state)?;
             Gelu {}.map_mut(&mut wide);
-            add(&mut state, &layer.narrow.apply(&wide, &self.integers)?);
+            add(&mut state, &layer.narrow.apply(&wide)?);
             layer.narrow_norm.apply(&mut state);
         }
         let pool = |span: Range<usize>| {
@@ -186,6 +181,7 @@ impl Encoder {
         let width = self.width();
         let (tokens, size) = (out.len() / width, width / self.config.num_attention_heads);
         let (mut scores, mut mixed) = (vec![0.0; tokens * tokens], vec![0.0; tokens * size]);
+        let reals = GemmExecutor::<f32>::new();
         for head in (0..width).step_by(size) {
             let part = |index: usize| {
                 let start = &projected[index * width + head..];
@@ -196,13 +192,13 @@ impl Encoder {
                 ..GemmOptions::default()
             };
             let (queries, keys) = (GemmInputA::Unpacked(part(0)?), part(1)?.transposed());
-            (self.reals).gemm(&mut scores, queries, GemmInputB::Unpacked(keys), scaled)?;
+            reals.gemm(&mut scores, queries, GemmInputB::Unpacked(keys), scaled)?;
             for row in scores.chunks_mut(tokens) {
                 Softmax::new_mut(row).dispatch();
             }
             let shares = GemmInputA::Unpacked(Matrix::from_data([tokens, tokens], &scores[..]));
             let values = GemmInputB::Unpacked(part(2)?);
-            (self.reals).gemm(&mut mixed, shares, values, GemmOptions::default())?;
+            reals.gemm(&mut mixed, shares, values, GemmOptions::default())?;
             for (row, values) in out.chunks_mut(width).zip(mixed.chunks(size)) {
                 row[head..head + size].copy_from_slice(values);
             }

@@ -9,7 +9,7 @@ use rten_vecmath::{MinMax, Quantize};
 
 use super::weights::Weights;
 
-pub type IntegerGemm = GemmExecutor<u8, i8, i32>;
+type IntegerGemm = GemmExecutor<u8, i8, i32>;
 
 /// Weights keep to seven bits, since AVX2 adds pairs of products in sixteen.
 const LARGEST_WEIGHT: f32 = 63.0;
@@ -29,7 +29,6 @@ impl Linear {
         weights: &Weights,
         names: &[String],
         [outputs, inputs]: [usize; 2],
-        gemm: &IntegerGemm,
     ) -> anyhow::Result<Self> {
         let (mut whole, mut steps, mut sums, mut biases) = (vec![], vec![], vec![], vec![]);
         for name in names {
@@ -47,7 +46,7 @@ impl Linear {
         let matrix = Matrix::from_data([steps.len(), inputs], &whole[..]);
         Ok(Self {
             inputs,
-            packed: gemm.prepack_b(matrix.transposed()),
+            packed: IntegerGemm::new().prepack_b(matrix.transposed()),
             steps,
             sums,
             biases,
@@ -55,7 +54,7 @@ impl Linear {
     }
 
     /// Each row is rounded on a scale of its own, so no prompt's result depends on its batch.
-    pub fn apply(&self, rows: &[f32], gemm: &IntegerGemm) -> anyhow::Result<Vec<f32>> {
+    pub fn apply(&self, rows: &[f32]) -> anyhow::Result<Vec<f32>> {
         let (height, outputs) = (rows.len() / self.inputs, self.steps.len());
         let (mut bytes, mut scales) = (Vec::with_capacity(rows.len()), Vec::new());
         let mut space = vec![MaybeUninit::uninit(); self.inputs];
@@ -67,7 +66,7 @@ impl Linear {
             scales.push((step, i32::from(zero)));
         }
         let mut products = vec![0; height * outputs];
-        gemm.gemm(
+        IntegerGemm::new().gemm(
             &mut products,
             GemmInputA::Unpacked(Matrix::from_data([height, self.inputs], &bytes[..])),
             GemmInputB::Packed(&self.packed),

@@ -67,12 +67,10 @@ impl Model {
             files.path("tokenizer.json")?,
             files.path("model.safetensors")?,
         );
-        let (mut tokenizer, mut encoder) = (None, None);
-        rayon::in_place_scope(|scope| {
-            scope.spawn(|_| tokenizer = Some(tokenizers::from_file(vocabulary)));
-            encoder = Some(Encoder::load(&config, &weights));
-        });
-        let (tokenizer, encoder) = tokenizer.zip(encoder).expect("the scope has ended");
+        let (tokenizer, encoder) = rayon::join(
+            || tokenizers::from_file(vocabulary),
+            || Encoder::load(&config, &weights),
+        );
         let tokenizer = tokenizer.map_err(|error| anyhow!("tokenizer.json: {error}"))?;
         let unknown = ["<unk>", "[UNK]"].map(|token| tokenizer.token_to_id(token));
         Ok(Self {
