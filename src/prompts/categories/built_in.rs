@@ -2,9 +2,7 @@
 
 use std::sync::LazyLock;
 
-use smallvec::SmallVec;
-
-use crate::prompts::keywords::{Found, Keywords};
+use crate::prompts::keywords::{Found, Keywords, Matches};
 use crate::prompts::script::{is_cyrillic, is_han, is_unspaced};
 use crate::prompts::word_list;
 use crate::units::{HOUR, MINUTE};
@@ -70,6 +68,8 @@ impl BuiltIn {
 enum Cue {
     Always(BuiltIn),
     Hint(BuiltIn),
+    Suggest,
+    ForMe,
     Owner,
     Owned(BuiltIn),
     Numbered,
@@ -83,6 +83,8 @@ impl Cue {
             Some(("hint", category)) => Self::Hint(BuiltIn::named(category)?),
             Some(("owned", category)) => Self::Owned(BuiltIn::named(category)?),
             _ => match name {
+                "suggest" => Self::Suggest,
+                "for me" => Self::ForMe,
                 "owner" => Self::Owner,
                 "numbered" => Self::Numbered,
                 "general" => Self::General,
@@ -114,7 +116,7 @@ const ID_DIGITS: usize = 4;
 
 /// The category of normalised prose in the common spelling.
 pub fn classify(text: &str) -> BuiltIn {
-    let mut cues: SmallVec<[Found<Cue>; 8]> = SmallVec::new();
+    let mut cues = Matches::new();
     let ascii = text.is_ascii();
     if ascii || text.contains(|c: char| c.is_ascii_alphabetic()) {
         cues.extend(ENGLISH.find(text));
@@ -147,7 +149,7 @@ fn category_at(text: &str, cues: &[Found<Cue>], index: usize) -> Option<BuiltIn>
             other.label == Cue::Neutral && other.start <= cue.start && cue.end <= other.end
         })
     };
-    if neutral(cue) {
+    if neutral(cue) && cue.label != Cue::Always(BuiltIn::Factual) {
         return None;
     }
     let general = || {
@@ -177,7 +179,10 @@ fn category_at(text: &str, cues: &[Found<Cue>], index: usize) -> Option<BuiltIn>
             let digits = digits_of_id(&text[cue.end..]);
             (digits >= ID_DIGITS || digits > 1 && !general()).then_some(BuiltIn::Personal)
         }
-        Cue::Owner | Cue::General | Cue::Neutral => None,
+        Cue::ForMe => {
+            (nearby().any(|other| other.label == Cue::Suggest)).then_some(BuiltIn::Personal)
+        }
+        Cue::Suggest | Cue::Owner | Cue::General | Cue::Neutral => None,
     }
 }
 

@@ -9,8 +9,8 @@ use crate::prompts::script::{is_han, is_word_part};
 use crate::prompts::similar::split;
 use crate::prompts::{SimilarWorker, content_words, normalize, word_list};
 
-/// A prompt with this many times the other's content words asks something more.
-const MOST_DETAIL: usize = 2;
+/// With no more content words than this, a prompt is close to many that ask something more.
+const VAGUE_TOPICS: usize = 2;
 /// The bit of the one kind of question that no word in the list marks.
 const YES_OR_NO: u32 = 1 << 31;
 
@@ -60,8 +60,7 @@ pub struct Traits {
     /// Numbers, symbols and quoted words, in order.
     literals: Vec<String>,
     names: Vec<String>,
-    /// How many words say what the prompt is about.
-    topics: usize,
+    pub vague: bool,
     /// The normalised words.
     words: Vec<String>,
     /// How many of `words` stand before each pivot.
@@ -78,7 +77,7 @@ impl Traits {
         let mut traits = Self {
             verbatim: worker.is_verbatim(&normalized),
             names: names(raw),
-            topics: content_words(&text).count(),
+            vague: content_words(&text).count() <= VAGUE_TOPICS,
             words: words(&text),
             canonical: words(worker.canonical(&normalized)),
             ..Self::default()
@@ -98,7 +97,7 @@ impl Traits {
         {
             traits.questions = YES_OR_NO;
         }
-        let cues: Vec<_> = CUES.find(&text).collect();
+        let cues = CUES.find(&text);
         for cue in &cues {
             let inside_another = cues.iter().any(|other| {
                 let longer = other.end - other.start > cue.end - cue.start;
@@ -141,7 +140,6 @@ impl Traits {
 
     fn fits(&self, other: &Self) -> bool {
         !self.verbatim
-            && self.topics < MOST_DETAIL * other.topics.max(1)
             && (!self.negated || other.negated || other.failure)
             && self.names.iter().all(|name| other.words.contains(name))
             && !self.reverses(other)
@@ -189,7 +187,7 @@ impl Traits {
 }
 
 fn is_pivot(word: &str) -> bool {
-    CUES.find(word).any(|cue| cue.label == Cue::Pivot)
+    CUES.find(word).iter().any(|cue| cue.label == Cue::Pivot)
 }
 
 fn words(text: &str) -> Vec<String> {

@@ -24,6 +24,8 @@ pub const DEFAULT_THRESHOLD: f32 = 0.87;
 pub const DEFAULT_LIMIT: usize = 20_000;
 /// The thresholds that every sweep tries, beside the chosen one.
 const THRESHOLDS: [f32; 8] = [0.7, 0.75, 0.8, 0.85, 0.9, 0.93, 0.95, 0.98];
+/// For a vague prompt, the threshold rises by this share of its distance from 1.
+const VAGUE_MARGIN: f32 = 0.25;
 /// How many prompts are compared with all before them in one matrix product.
 const BLOCK: usize = 128;
 
@@ -181,9 +183,13 @@ impl Semantic {
 
 /// The first leader in `near`, which is sorted by falling similarity, that `member` may join.
 fn closest(member: &Member, near: &[(f32, &Member)], step: &Step) -> Option<Link> {
+    let for_vague = step.threshold + VAGUE_MARGIN * (1.0 - step.threshold);
     near.iter()
         .take_while(|(similarity, _)| *similarity >= step.threshold)
         .filter(|(_, other)| step.leaders[other.index as usize].is_none())
+        .filter(|(similarity, other)| {
+            *similarity >= for_vague || !(member.traits.vague || other.traits.vague)
+        })
         .find(|(_, other)| member.traits.agree(other.traits))
         .map(|&(similarity, other)| Link {
             leader: other.index,

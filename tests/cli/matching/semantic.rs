@@ -39,10 +39,10 @@ mod with_the_model {
     #[test]
     fn paraphrases_merge_within_their_scope() {
         let sweep = sweep(&[
-            (1, "How do I delete my account?"),
+            (1, "Which payment methods does the shop accept?"),
             (1, "What is the weather like?"),
-            (2, "How can I get my account deleted"),
-            (1, "How can I get my account deleted"),
+            (2, "What payment options does the shop accept"),
+            (1, "What payment options does the shop accept"),
         ]);
         assert_eq!(sweep.steps[sweep.chosen].threshold, DEFAULT_THRESHOLD);
         assert_eq!(leaders(&sweep, sweep.chosen), [None, None, None, Some(0)]);
