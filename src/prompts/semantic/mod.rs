@@ -20,7 +20,7 @@ use crate::config::matching::MatchSettings;
 
 pub const DEFAULT_MODEL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
 pub const DEFAULT_THRESHOLD: f32 = 0.87;
-/// About half a minute of embedding on two cores.
+/// A few minutes of embedding on two cores.
 pub const DEFAULT_LIMIT: usize = 20_000;
 /// The thresholds that every sweep tries, beside the chosen one.
 const THRESHOLDS: [f32; 8] = [0.7, 0.75, 0.8, 0.85, 0.9, 0.93, 0.95, 0.98];
