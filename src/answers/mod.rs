@@ -59,16 +59,16 @@ impl<'a> Answers<'a> {
                 facts: self.facts(arrival.row)?,
             })
         };
-        spread(&with_answers(self.traffic, arrivals), most)
+        spread(&with_answers(arrivals), most)
             .filter_map(answer)
             .collect()
     }
 }
 
-fn with_answers<'t>(traffic: &Traffic, arrivals: &'t [Arrival]) -> Vec<&'t Arrival> {
+fn with_answers(arrivals: &[Arrival]) -> Vec<&Arrival> {
     arrivals
         .iter()
-        .filter(|arrival| traffic.answer(arrival.row).is_some())
+        .filter(|arrival| arrival.has_answer)
         .collect()
 }
 

@@ -35,7 +35,7 @@ impl Split {
         arrivals: &[Arrival],
         label: impl Fn(RowId) -> Option<L>,
     ) -> Self {
-        let labelled: Vec<_> = with_answers(answers.traffic, arrivals)
+        let labelled: Vec<_> = with_answers(arrivals)
             .into_iter()
             .filter_map(|arrival| Some((label(arrival.row)?, arrival.row)))
             .collect();

@@ -58,7 +58,7 @@ impl Vocabulary {
         let questions: Vec<_> = trace
             .hottest(QUESTIONS)
             .into_iter()
-            .map(|arrivals| with_answers(traffic, arrivals))
+            .map(with_answers)
             .collect();
         let over_time = pool(traffic, &questions, |answers| {
             spread(answers, ANSWERS_EACH).collect()
@@ -115,6 +115,7 @@ impl Vocabulary {
 fn by_returning_user<'t>(traffic: &Traffic, answers: &[&'t Arrival]) -> Vec<&'t Arrival> {
     let mut by_user: Vec<_> = answers
         .iter()
+        .take_while(|_| traffic.has_users())
         .filter_map(|&answer| Some((traffic.user(answer.row)?, answer)))
         .collect();
     by_user.sort_by_key(|(user, _)| *user);

@@ -20,7 +20,7 @@ const HOT_KEYS: usize = 5;
 const REFRESH_AHEAD: f64 = 0.1;
 /// Tiers are worth their upkeep if they save this much more a month or, without prices, get this
 /// many more hits a day.
-const TIERS_WORTH: (f64, f64) = (30.0, 500.0);
+const TIERS_WORTH: (f64, f64) = (50.0, 500.0);
 
 /// What storing empty answers and permanent errors for a moment would save.
 #[derive(Clone, Debug, Serialize)]

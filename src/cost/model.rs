@@ -135,7 +135,11 @@ impl Evidence {
         let questions: Vec<_> = keys.par_iter().map(question).collect();
         let by_user = keys
             .par_iter()
-            .take(QUESTIONS_SPLIT)
+            .take(if traffic.has_users() {
+                QUESTIONS_SPLIT
+            } else {
+                0
+            })
             .map(|key| Split::test(answers, key.arrivals, |row| traffic.user(row)))
             .reduce(Split::default, Split::merge);
         Self {
@@ -174,14 +178,31 @@ pub(super) fn sweep_key(
 ) {
     let arrivals = within(key.arrivals, window, |arrival| arrival.time_ms);
     let (curve, uncached) = (curve_of(freshness, key), Tally::of(arrivals));
+    let bytes: f64 = arrivals
+        .iter()
+        .map(|arrival| f64::from(arrival.bytes))
+        .sum();
+    let gaps = arrivals
+        .windows(2)
+        .map(|pair| pair[1].time_ms - pair[0].time_ms - i64::from(pair[0].latency_ms));
+    let shortest_gap = if arrivals.iter().any(|arrival| arrival.is_negative) {
+        0
+    } else {
+        gaps.min().unwrap_or(i64::MAX)
+    };
     for (rule, sum) in rules.iter().zip(sums) {
         let mut tally = uncached;
-        replay(
-            arrivals,
-            &salted(rule, key),
-            |_| None,
-            |arrival, event| tally.record(arrival, event, curve.as_ref()),
-        );
+        if rule.ttl > 0 && rule.ttl + rule.jitter <= shortest_gap {
+            // Every entry expires unused, as under most rules for most keys: only memory is spent.
+            tally.byte_ms = bytes * (rule.ttl + rule.jitter / 2) as f64;
+        } else {
+            replay(
+                arrivals,
+                &salted(rule, key),
+                |_| None,
+                |arrival, event| tally.record(arrival, event, curve.as_ref()),
+            );
+        }
         sum.add(&tally, key.weight);
     }
 }

@@ -35,7 +35,7 @@ pub fn render(document: &Document) -> String {
 
 fn block(block: &Block) -> String {
     match block {
-        Block::Part(prose) => styled(&paragraph(&prose.to_uppercase(), "", ""), BOLD.underline()),
+        Block::Part(prose) => styled(&(paragraph(prose, "", "") + &"═".repeat(TEXT_WIDTH)), BOLD),
         Block::Plots { as_text, .. } => self::block(as_text),
         Block::Verdict(prose) | Block::Heading(prose) => styled(&paragraph(prose, "", ""), BOLD),
         Block::Text(prose) => paragraph(prose, "", ""),

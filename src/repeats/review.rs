@@ -10,9 +10,11 @@ use crate::answers::{Answers, Split};
 use crate::prompts::{Level, content_words, normalize};
 use crate::traffic::{RowId, Trace, Traffic};
 
-const QUESTIONS_REVIEWED: usize = 1_000;
+const QUESTIONS_REVIEWED: usize = 500;
+const LATEST_REVIEWED: usize = 2_000;
 /// A wording must change at least this share of a cluster's answers.
 const SMALLEST_EFFECT: f64 = 0.1;
+const WORDINGS_TRIED: usize = 32;
 const UNCATEGORISED: &str = "default";
 
 /// A cluster whose wordings get different answers, beyond noise and change over time.
@@ -56,7 +58,13 @@ pub fn merges(traffic: &Traffic, trace: &Trace, answers: &Answers<'_>, most: usi
     });
     let splits: Vec<_> = questions
         .par_iter()
-        .map(|arrivals| Split::test(answers, arrivals, |row| Some(traffic.wording(row))))
+        .map(|arrivals| {
+            Split::test(
+                answers,
+                &arrivals[arrivals.len().saturating_sub(LATEST_REVIEWED)..],
+                |row| Some(traffic.wording(row)),
+            )
+        })
         .collect();
     let background = splits.iter().copied().fold(Split::default(), Split::merge);
     let doubtful = questions
@@ -87,7 +95,12 @@ pub fn keywords(traffic: &Traffic, trace: &Trace, most: usize) -> Vec<Keyword> {
         .filter(|lane| lane.name == UNCATEGORISED)
         .flat_map(|lane| lane.repeated().take(QUESTIONS_REVIEWED));
     for key in keys {
-        let Some(prompt) = traffic.prompt(key.arrivals[0].row) else {
+        let Some(prompt) = key
+            .arrivals
+            .iter()
+            .take(WORDINGS_TRIED)
+            .find_map(|arrival| traffic.prompt(arrival.row))
+        else {
             continue;
         };
         // What stands in braces is a mask, not one of the user's words.

@@ -1,11 +1,14 @@
 //! Which requests could share an answer.
 
-use foldhash::{HashMap, HashMapExt};
+use foldhash::HashMap;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::volatile::Busters;
 use super::{RowId, Traffic, mix};
 use crate::prompts::{KeyBy, Level};
+
+const PILE_KEYS: usize = 32_768;
 
 /// What goes into a cache key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -40,21 +43,18 @@ pub struct Clusters {
 }
 
 impl Clusters {
-    pub fn from_keys(keys: impl ExactSizeIterator<Item = u64>) -> Self {
-        let mut ids = HashMap::with_capacity(keys.len() / 2);
-        let mut sizes = Vec::new();
-        let assign = |key| {
-            let id = *ids.entry(key).or_insert_with(|| {
+    pub fn from_keys(keys: &[u64]) -> Self {
+        let (mut of, mut sizes) = (first_occurrences(keys), Vec::new());
+        for n in 0..of.len() {
+            let first = of[n] as usize;
+            if first == n {
+                of[n] = sizes.len() as u32;
                 sizes.push(0);
-                sizes.len() as u32 - 1
-            });
-            sizes[id as usize] += 1;
-            id
-        };
-        Self {
-            of: keys.map(assign).collect(),
-            sizes,
+            }
+            of[n] = of[first];
+            sizes[of[n] as usize] += 1;
         }
+        Self { of, sizes }
     }
 
     /// For each request, whether its cluster had appeared before.
@@ -67,6 +67,31 @@ impl Clusters {
     }
 }
 
+/// For each key, the place where it first stands. One table of all keys would miss the processor's
+/// cache on every look-up, so keys are dealt into piles first, and each pile gets a small table.
+fn first_occurrences(keys: &[u64]) -> Vec<u32> {
+    let piles = (keys.len() / PILE_KEYS + 1).next_power_of_two();
+    let pile_of = |key: u64| key as usize & (piles - 1);
+    let mut sizes = vec![0; piles];
+    keys.iter().for_each(|&key| sizes[pile_of(key)] += 1);
+    let mut dealt: Vec<_> = sizes.into_iter().map(Vec::with_capacity).collect();
+    keys.iter()
+        .zip(0_u32..)
+        .for_each(|(&key, place)| dealt[pile_of(key)].push((key, place)));
+
+    dealt
+        .par_iter_mut()
+        .for_each_init(HashMap::default, |firsts, pile| {
+            firsts.clear();
+            pile.iter_mut()
+                .for_each(|(key, place)| *place = *firsts.entry(*key).or_insert(*place));
+        });
+    let mut piles: Vec<_> = dealt.iter().map(|pile| pile.iter()).collect();
+    keys.iter()
+        .filter_map(|&key| Some(piles[pile_of(key)].next()?.1))
+        .collect()
+}
+
 impl Traffic {
     /// The clusters of [`Self::answered`].
     pub fn clusters(&self, keying: Keying) -> Clusters {
@@ -75,14 +100,19 @@ impl Traffic {
 
     /// The clusters of [`Self::answered`], had the busters been left out of the requests.
     pub fn clusters_without(&self, busters: Busters, keying: Keying) -> Clusters {
+        self.cluster(&self.answered, keying, busters)
+    }
+
+    pub(super) fn cluster(&self, rows: &[RowId], keying: Keying, without: Busters) -> Clusters {
         Clusters::from_keys(
-            self.answered
-                .iter()
-                .map(|&row| self.key(row, keying, busters)),
+            &rows
+                .par_iter()
+                .map(|&row| self.key(row, keying, without))
+                .collect::<Vec<_>>(),
         )
     }
 
-    pub(super) fn key(&self, id: RowId, keying: Keying, without: Busters) -> u64 {
+    fn key(&self, id: RowId, keying: Keying, without: Busters) -> u64 {
         let meaning = self
             .meanings
             .get(id as usize)

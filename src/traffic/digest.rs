@@ -51,6 +51,8 @@ struct Prompt {
     text: [u64; 3],
     verdict: TextVerdict,
     may_be_volatile: bool,
+    /// Each use lets it keep its slot against one other prompt, so one-offs do not push it out.
+    uses: u8,
 }
 
 pub struct Digester<'a> {
@@ -87,17 +89,24 @@ impl<'a> Digester<'a> {
     fn prompt(&mut self, text: &str) -> Prompt {
         let exact = hash(text);
         let slot = &mut self.remembered[exact as usize % REMEMBERED];
-        if slot.text[0] != exact {
-            normalize(text, &mut self.normalized);
-            let similar = (self.keying.level >= Level::Similar)
-                .then(|| hash(self.similar.canonical(&self.normalized)));
-            *slot = Prompt {
-                text: [exact, hash(&self.normalized), similar.unwrap_or(0)],
-                verdict: self.categories.by_text(text, &self.normalized),
-                may_be_volatile: Finder::has_candidates(text),
-            };
+        if slot.text[0] == exact {
+            slot.uses = slot.uses.saturating_add(1);
+            return *slot;
         }
-        *slot
+        normalize(text, &mut self.normalized);
+        let similar = (self.keying.level >= Level::Similar)
+            .then(|| hash(self.similar.canonical(&self.normalized)));
+        let prompt = Prompt {
+            text: [exact, hash(&self.normalized), similar.unwrap_or(0)],
+            verdict: self.categories.by_text(text, &self.normalized),
+            may_be_volatile: Finder::has_candidates(text),
+            uses: 0,
+        };
+        match slot.uses {
+            0 => *slot = prompt,
+            _ => slot.uses -= 1,
+        }
+        prompt
     }
 
     /// The hash of the context, with what is volatile in it noted in `mark`.
@@ -202,6 +211,12 @@ impl Digest for Digester<'_> {
 
     fn take_batch(&mut self) -> Batch {
         self.batch.marks.examples = self.finder.take_examples();
-        std::mem::take(&mut self.batch)
+        let next = Batch {
+            rows: Vec::with_capacity(self.batch.rows.capacity()),
+            prompts: self.batch.prompts.with_room_of(),
+            answers: self.batch.answers.with_room_of(),
+            ..Batch::default()
+        };
+        std::mem::replace(&mut self.batch, next)
     }
 }

@@ -71,6 +71,7 @@ pub struct Traffic {
     categories: Categories,
     sample: Option<f64>,
     unmask: bool,
+    has_users: bool,
 }
 
 /// What remains of the batches.
@@ -136,6 +137,9 @@ impl Traffic {
         let traffic = Self {
             span_seconds: gaps.filter(|&gap| gap <= LONGEST_SILENCE_MS).sum::<i64>() as f64
                 / 1000.0,
+            has_users: answered
+                .iter()
+                .any(|&row| kept.rows[row as usize].user != Names::NONE),
             input: log.input,
             paraphrases: None,
             meanings: Vec::new(),
@@ -195,7 +199,7 @@ impl Traffic {
     }
 
     pub fn has_users(&self) -> bool {
-        self.answered.iter().any(|&row| self.user(row).is_some())
+        self.has_users
     }
 
     /// An id for [`Self::name`].

@@ -26,10 +26,12 @@ impl Paraphrases {
     /// The clusters of [`Traffic::answered`] at this step.
     pub fn clusters(&self, step: &Step) -> Clusters {
         Clusters::from_keys(
-            self.similar
+            &self
+                .similar
                 .of
                 .iter()
-                .map(|&cluster| Self::leader(step, cluster).into()),
+                .map(|&cluster| Self::leader(step, cluster).into())
+                .collect::<Vec<_>>(),
         )
     }
 }

@@ -11,8 +11,9 @@ const ANSWER_BUDGET: usize = 48 << 20;
 const PROMPT_BYTES: usize = 320;
 /// More than an embedding model reads.
 const SEMANTIC_PROMPT_BYTES: usize = 4_096;
-const PROMPT_BUDGET_STEP: usize = 2 << 20;
-const COUNTERS: usize = 1 << 20;
+const PROMPT_BUDGET: usize = 3 << 20;
+const PROMPT_BUDGET_STEP: usize = 512 << 10;
+const COUNTERS: usize = 1 << 18;
 const SHOWN_CHARS: usize = 160;
 /// A secret that the cut tore in two may pass the mask, so this much before a cut is never shown.
 const TORN_CHARS: usize = 48;
@@ -28,6 +29,14 @@ impl Strings {
     pub fn push(&mut self, text: &str) {
         self.text += text;
         self.ends.push(self.text.len());
+    }
+
+    /// None yet, with room for as much as these.
+    pub fn with_room_of(&self) -> Self {
+        Self {
+            text: String::with_capacity(self.text.capacity()),
+            ends: Vec::with_capacity(self.ends.capacity()),
+        }
     }
 
     pub fn get(&self, n: usize) -> &str {
@@ -109,6 +118,7 @@ impl AnswerSample {
         }
     }
 
+    #[inline]
     pub fn get(&self, row: RowId) -> Option<&str> {
         Some(self.answers.get(row as usize)).filter(|answer| !answer.is_empty())
     }
@@ -118,7 +128,7 @@ impl AnswerSample {
     }
 }
 
-/// The text of prompts. At first all are kept; with each step of the budget that fills, a prompt's
+/// The text of prompts. At first all are kept; with each step past the budget, a prompt's
 /// cluster must have been seen twice as often. So the clusters that a report shows have theirs.
 #[derive(Debug, Default)]
 pub struct Wordings {
@@ -147,7 +157,13 @@ impl Wordings {
     pub fn offer(&mut self, wording: u64, cluster: u64, text: &str) {
         if let Some(seen) = self.counters.get_mut(cluster as usize % COUNTERS) {
             *seen = seen.saturating_add(1);
-            if (seen.ilog2() as usize) < self.texts.text.len() / PROMPT_BUDGET_STEP {
+            // A hot cluster's usual wordings turn up again, so most of its look-ups can be spared.
+            if *seen > 32 && !seen.is_multiple_of(13) {
+                return;
+            }
+            if (seen.ilog2() as usize)
+                < self.texts.text.len().saturating_sub(PROMPT_BUDGET) / PROMPT_BUDGET_STEP
+            {
                 return;
             }
         }

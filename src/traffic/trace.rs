@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::volatile::Busters;
 use super::{Clusters, Keying, RowId, Traffic, mix};
@@ -24,6 +25,8 @@ pub struct Arrival {
     pub row: RowId,
     /// Its answer was empty, or an error that would come again.
     pub is_negative: bool,
+    /// Whether [`Traffic::answer`] has its answer.
+    pub has_answer: bool,
 }
 
 /// Requests by category and key. Those without a time are left out, unless none has one.
@@ -100,16 +103,8 @@ impl Trace {
 
     /// The calls that failed for good.
     pub fn of_refusals(traffic: &Traffic, keying: Keying) -> Self {
-        let keys = traffic
-            .refused
-            .iter()
-            .map(|&row| traffic.key(row, keying, Busters::default()));
-        Self::build(
-            traffic,
-            keying,
-            &traffic.refused,
-            &Clusters::from_keys(keys),
-        )
+        let clusters = traffic.cluster(&traffic.refused, keying, Busters::default());
+        Self::build(traffic, keying, &traffic.refused, &clusters)
     }
 
     /// The requests of the `most` most asked keys of any category.
@@ -132,18 +127,17 @@ impl Trace {
         let (key_of, mut drafts) =
             split_by_category(traffic, rows, &clusters.of[untimed..], clusters.sizes.len());
 
-        let mut order: Vec<_> = (0..drafts.len() as u32)
-            .filter(|&key| drafts[key as usize].size > 0)
+        let used = drafts
+            .iter()
+            .zip(0_u32..)
+            .filter(|(draft, _)| draft.size > 0);
+        let mut order: Vec<_> = used
+            .map(|(draft, key)| (draft.category, Reverse(draft.size), key))
             .collect();
-        order.sort_by_key(|&key| {
-            (
-                drafts[key as usize].category,
-                Reverse(drafts[key as usize].size),
-            )
-        });
+        order.par_sort_by_key(|&(category, size, _)| (category, size));
         let mut lanes: Vec<Lane> = Vec::new();
         let mut category = None;
-        for key in order {
+        for (_, _, key) in order {
             let draft = &mut drafts[key as usize];
             if category.replace(draft.category) != Some(draft.category) {
                 let (name, profile) = (
@@ -157,8 +151,8 @@ impl Trace {
                     keys: Vec::new(),
                 });
             }
-            draft.lane = lanes.len() - 1;
-            let keys = &mut lanes[draft.lane].keys;
+            draft.lane = lanes.len() as u32 - 1;
+            let keys = &mut lanes[draft.lane as usize].keys;
             draft.next = keys.last().map_or(0, |key| key.end);
             let (weight, salt) = (
                 traffic.weight(draft.first) as f32,
@@ -179,7 +173,7 @@ impl Trace {
         }
         for (&row, key) in rows.iter().zip(key_of) {
             let draft = &mut drafts[key as usize];
-            lanes[draft.lane].arrivals[draft.next as usize] = traffic.arrival(row);
+            lanes[draft.lane as usize].arrivals[draft.next as usize] = traffic.arrival(row);
             draft.next += 1;
         }
         lanes.sort_by(|a, b| {
@@ -199,7 +193,7 @@ struct Draft {
     first: RowId,
     size: u32,
     next: u32,
-    lane: usize,
+    lane: u32,
 }
 
 /// A cache key holds its category, so a cluster that spans several is a key in each.
@@ -242,6 +236,7 @@ impl Traffic {
             price: call.price,
             bytes: ENTRY_OVERHEAD + answer_bytes.unwrap_or(USUAL_ANSWER_BYTES),
             row,
+            has_answer: self.answer(row).is_some(),
             is_negative: answer_bytes == Some(0) && call.cache_hit != Some(true)
                 || call.outcome != crate::logs::Outcome::Answered,
         }

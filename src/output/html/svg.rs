@@ -222,11 +222,13 @@ pub fn figure(plot: &Plot) -> Option<String> {
             + &label("guide", LEFT + 4.0, y(*level) - 4.0, "start", name));
     }
     for (n, (at, name)) in plot.marks.iter().enumerate() {
-        let (shift, anchor) = if across.share(*at) > 0.7 {
-            (-4.0, "end")
-        } else {
-            (4.0, "start")
-        };
+        let has_right_neighbour = plot.marks.iter().any(|(other, _)| other > at);
+        let (shift, anchor) =
+            if across.share(*at) > 0.8 || has_right_neighbour && across.share(*at) > 0.2 {
+                (-4.0, "end")
+            } else {
+                (4.0, "start")
+            };
         svg += &(line("guide", (x(*at), TOP), (x(*at), BOTTOM))
             + &label(
                 "guide",

@@ -46,23 +46,25 @@ pub fn words(action: &Action) -> [String; 2] {
             ),
         ],
         Task::Fix {
+            pattern: None,
+            message,
+            fix,
+            ..
+        } => [fix.clone(), format!("Risk: {message}")],
+        Task::Fix {
             rule,
-            pattern,
+            pattern: Some(pattern),
             message,
             more_patterns,
             ..
         } => {
-            let place = pattern
-                .as_deref()
-                .map(|pattern| format!(" in {}", code(pattern)))
-                .unwrap_or_default();
             let more = if *more_patterns > 0 {
                 format!(" and {}", counted(*more_patterns as u64, "more pattern"))
             } else {
                 String::new()
             };
             [
-                format!("Fix {rule}{place}{more}."),
+                format!("Fix {rule} in {}{more}.", code(pattern)),
                 format!("Risk: {message}"),
             ]
         }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::Column::{Literal, Number, Text};
 use super::csv::Rows;
-use super::traffic::{provenance, recommend, repeats, thresholds, ttl};
+use super::traffic::{key, provenance, recommend, repeats, thresholds, ttl};
 use super::{Block, Document, Report, lint, redis};
 use crate::keyspace::{Latency, code};
 use crate::report::{Cause, Deployment, Gap, Metrics, Redis, ServerUse, Trend, Weekly};
@@ -21,9 +21,12 @@ impl Report for Weekly {
                 .as_ref()
                 .map(recommend::verdict)
                 .or(self.repeats.as_ref().map(repeats::verdict)),
-            self.redis
-                .as_ref()
-                .map(|redis| format!("Lint: {}", lint::verdict(&redis.lint))),
+            self.redis.as_ref().map(|redis| {
+                format!(
+                    "Redis lint: {}",
+                    lint::verdict(&redis.lint).replacen(": ", ", ", 1)
+                )
+            }),
         ];
         let mut document =
             Document::new(verdicts.into_iter().flatten().collect::<Vec<_>>().join(" "));
@@ -42,6 +45,7 @@ impl Report for Weekly {
         if let Some(advice) = &self.recommend {
             document.push(Block::Part("TTLs".to_owned()));
             recommend::summary(&mut document, advice);
+            document.note(format!("For a cache keyed by {}.", key(advice.matching)));
             recommend::alternatives(&mut document, advice);
             recommend::categories(&mut document, advice);
             recommend::by_hour(&mut document, advice);
@@ -55,14 +59,7 @@ impl Report for Weekly {
             repeats::clusters(&mut document, found);
             repeats::merges(&mut document, found);
             thresholds::sweep(&mut document, found);
-            provenance(
-                &mut document,
-                &found.input,
-                self.recommend
-                    .as_ref()
-                    .map_or(found.matching, |advice| advice.matching),
-                found.sampling,
-            );
+            provenance(&mut document, &found.input, found.matching, found.sampling);
         }
         if let Some(found) = &self.redis {
             keys(&mut document, found);
@@ -177,7 +174,7 @@ fn deployed(document: &mut Document, deployed: &[Deployment], gap: &Gap) {
     let lead = if gap.causes.is_empty() {
         ""
     } else {
-        " What keeps it down:"
+        " What costs hits:"
     };
     document.text(format!(
         "A hit rate of {} is achievable; {actual}.{lead}",

@@ -4,7 +4,7 @@ use super::ttl;
 use crate::cost::{Advice, Change, Limit, NoEvidence, Point, USUAL_FLAT_TTL};
 use crate::output::Column::{Literal, Number};
 use crate::output::{Axis, Bar, Bars, Block, Document, Plot, Series, Unit};
-use crate::units::{DAY, HOUR, MINUTE, count, counted, duration, money, or_dash, percent};
+use crate::units::{DAY, HOUR, MINUTE, count, counted, money, or_dash, percent};
 
 /// The text curve shows every so many TTLs on either side of the advised one.
 const CURVE_STEP: usize = 5;
@@ -121,19 +121,28 @@ fn why(advice: &Advice) -> String {
         (Limit::Evidence, None) => format!("The evidence is too thin to show that a longer TTL stays within the {budget} stale budget."),
         (Limit::Saving, _) => "A longer TTL would save under 1% more.".to_owned(),
         (Limit::Repeats, _) => "Too few requests repeat soon enough for a cache to pay.".to_owned(),
-        (Limit::Privacy, _) if reasons.per_user => "Different users get different answers to one question, so a shared entry would hand one user another's. `--key-by model,context,params,user` prices a cache for each user.".to_owned(),
+        (Limit::Privacy, _) if reasons.starting_ttl_seconds > 0 => "Different users get different answers to one question, so a shared entry would hand one user another's. `--key-by model,context,params,user` prices a cache for each user.".to_owned(),
         (Limit::Privacy, _) => "These ask about the user's own data, so a shared entry would hand one user another's. `--key-by model,context,params,user` prices a cache for each user.".to_owned(),
         (Limit::Settings, _) => "The settings give it no TTL.".to_owned(),
     }
 }
 
-/// An estimate, in its largest unit alone.
+/// An estimate, to two digits of its largest unit.
 fn rough(seconds: f64) -> String {
-    let unit = [DAY, HOUR, 10 * MINUTE, MINUTE]
+    let units = [(DAY, "d"), (HOUR, "h"), (MINUTE, "min")];
+    let (unit, name) = units
         .into_iter()
-        .find(|&unit| seconds >= 2.0 * unit as f64)
-        .unwrap_or(1) as f64;
-    duration((seconds / unit).round() * unit)
+        .find(|&(unit, _)| seconds >= unit as f64)
+        .unwrap_or((1, "s"));
+    let amount = seconds / unit as f64;
+    format!(
+        "{} {name}",
+        if amount < 10.0 {
+            (amount * 10.0).round() / 10.0
+        } else {
+            amount.round()
+        }
+    )
 }
 
 fn evidence(change: &Change) -> String {
@@ -262,6 +271,7 @@ fn curve(advice: &Advice) -> Block {
         let points = reasons
             .curve
             .iter()
+            .filter(|point| point.hit_rate > 0.0)
             .filter_map(|point| Some((point.ttl_seconds as f64, value(point)?)))
             .collect();
         let marks = [

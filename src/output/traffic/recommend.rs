@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{NO_PRICES, advice, hours, outcome, period, provenance, saving, saving_title, ttl};
-use crate::cost::{Advice, Figures, HotKey, NoEvidence, Recommendation};
+use crate::cost::{Advice, Figures, HotKey, Limit, NoEvidence, Recommendation};
 use crate::output::Column::{Literal, Number, Text};
 use crate::output::csv::Rows;
 use crate::output::{Block, Document, Report};
@@ -162,9 +162,18 @@ fn cost_model(document: &mut Document, advice: &Recommendation) {
 
 pub fn alternatives(document: &mut Document, advice: &Recommendation) {
     let others = &advice.alternatives;
+    let has_private = advice
+        .categories
+        .iter()
+        .any(|category| category.reasons.limited_by == Limit::Privacy);
+    let flat = if has_private {
+        "flat 30 min (unsafe: shares private answers)"
+    } else {
+        "flat 30 min"
+    };
     let named = [
         ("no cache", Some(&others.no_cache)),
-        ("flat 30 min for everything", Some(&others.flat_30_minutes)),
+        (flat, Some(&others.flat_30_minutes)),
         ("today's TTLs", others.current.as_ref()),
         ("advised TTLs", Some(&advice.total)),
         ("advised TTLs, exact key", others.exact_key.as_ref()),

@@ -29,6 +29,7 @@ const NOW_WORDS: &str =
 /// Labels that do so when a colon or an equals sign follows.
 const TIME_LABELS: &str = "time date ts 时间 日期 время дата";
 
+const FEWEST_DIGITS: u32 = 5;
 /// How far back a label or an opening bracket may stand.
 const LABEL_BYTES: usize = 32;
 /// A clock in any time zone is within this of UTC, and a date within a day more.
@@ -96,9 +97,16 @@ impl Span {
 
 /// The spans of `text`, from left to right and without overlaps.
 pub fn find(text: &str, place: Place) -> Vec<Span> {
-    if !text
-        .bytes()
-        .fold(false, |found, byte| found | byte.is_ascii_digit())
+    // Most prompts have too few digits for a time or an id, and no sign that could label one.
+    let count = |matches: fn(u8) -> bool| {
+        text.bytes()
+            .map(|byte| u32::from(matches(byte)))
+            .sum::<u32>()
+    };
+    let digits = count(|byte| byte.is_ascii_digit());
+    if digits == 0
+        || digits < FEWEST_DIGITS
+            && count(|byte| matches!(byte, b':' | b'=' | b'_' | b'#' | b'[' | b'(')) == 0
     {
         return Vec::new();
     }
