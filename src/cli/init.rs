@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use super::Exit;
+use super::output_args::open_apart;
 use super::redis_args::{self, RedisArgs};
 use crate::config::{FILE_NAME, Settings};
-use crate::output::Destination;
+
 use crate::output::lint::starter;
 
 /// Write a commented ttlscope.toml, with the key patterns of a Redis if one is given
@@ -38,8 +39,10 @@ pub fn run(args: Args, settings: Settings) -> anyhow::Result<Exit> {
         args.force || !args.output.is_file(),
         "{name} exists; pass --force to replace it, or `--output -` to print a new one"
     );
-    let destination = Destination::open(Some(&args.output))?;
-    let keyspace = (args.redis.target(args.source.as_deref())?)
+    let target = args.redis.target(args.source.as_deref())?;
+    let inputs = target.as_ref().map(|target| target.files().to_vec());
+    let destination = open_apart(Some(&args.output), &inputs.unwrap_or_default())?;
+    let keyspace = target
         .map(|target| args.redis.keyspace(target, &settings, false))
         .transpose()?;
     destination.write(&starter::render(keyspace.as_ref()))?;

@@ -68,7 +68,7 @@ pub fn run(args: Args, mut settings: Settings) -> anyhow::Result<Exit> {
     // No fallback on localhost: an unset CI secret must not pass.
     let target = (args.redis.target(args.source.as_deref())?)
         .context("no Redis to lint; give a URL or a snapshot, or set REDIS_URL")?;
-    let mut inputs = Vec::from_iter(args.source.map(PathBuf::from));
+    let mut inputs = target.files().to_vec();
     let new_baseline = (args.write_baseline.as_deref())
         .map(|path| open_apart(Some(path), &inputs))
         .transpose()?;

@@ -46,9 +46,28 @@ pub fn ipv4(text: &[u8]) -> Option<(usize, Kind)> {
     Some((cursor.at, Kind::Ip))
 }
 
-/// An IPv6 address whose first group is the `word` bytes at the start of `text`: how many bytes
-/// of `before` belong to it, and how many of `text`.
-pub fn ipv6(before: &[u8], text: &[u8], word: usize) -> Option<(usize, usize)> {
+/// What starts with the `word` bytes at the start of `text`, or with punctuation just before them:
+/// how many bytes of `before` belong to it, and how many of `text`.
+pub fn address_or_phone(before: &[u8], text: &[u8], word: usize) -> Option<(usize, usize, Kind)> {
+    let with = |kind| move |(lead, length)| (lead, length, kind);
+    (marked_phone(before, text).map(with(Kind::Phone)))
+        .or_else(|| ipv6(before, text, word).map(with(Kind::Ip)))
+        .or_else(|| hardware_address(text).map(with(Kind::Token)))
+}
+
+fn hardware_address(text: &[u8]) -> Option<(usize, usize)> {
+    let mark = *text.get(2).filter(|mark| b":-".contains(mark))?;
+    let mut cursor = Cursor::new(text);
+    for pair in 0..6 {
+        if pair > 0 {
+            cursor.one_of(&[mark])?;
+        }
+        cursor.take(2..=2, u8::is_ascii_hexdigit)?;
+    }
+    cursor.word_ends().map(|()| (0, cursor.at))
+}
+
+fn ipv6(before: &[u8], text: &[u8], word: usize) -> Option<(usize, usize)> {
     if word > 4 || !text[..word].iter().all(u8::is_ascii_hexdigit) {
         return None;
     }
@@ -90,8 +109,8 @@ fn groups(text: &[u8]) -> SmallVec<[(usize, usize); 6]> {
     groups
 }
 
-/// A phone number after `+` or `(`: how many bytes of `before` belong to it, and how many of `text`.
-pub fn marked_phone(before: &[u8], text: &[u8]) -> Option<(usize, usize)> {
+/// A phone number after `+` or `(`.
+fn marked_phone(before: &[u8], text: &[u8]) -> Option<(usize, usize)> {
     let fewest = match before {
         [.., last, b'+'] if last.is_ascii_alphanumeric() => return None,
         [.., b'+'] => 8,

@@ -4,7 +4,14 @@ use std::ops::RangeInclusive;
 
 /// How many bytes at the start of `text` pass `test`.
 pub fn run(text: &[u8], test: impl Fn(&u8) -> bool) -> usize {
-    text.iter().take_while(|byte| test(byte)).count()
+    text.iter()
+        .position(|byte| !test(byte))
+        .unwrap_or(text.len())
+}
+
+/// Whether every byte passes. It does not stop early, so that it runs on many bytes at once.
+pub fn all(text: &[u8], test: impl Fn(&u8) -> bool) -> bool {
+    text.iter().fold(true, |passed, byte| passed & test(byte))
 }
 
 /// A position in a text. A step that fails returns `None`; [`Cursor::attempt`] undoes it.

@@ -5,14 +5,15 @@
 
 mod contact;
 mod cursor;
+mod oddness;
 mod time;
 mod token;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub use oddness::is_short_id;
 pub use time::instant_ms;
-pub use token::is_short_id;
 
 /// What a piece of text is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -103,38 +104,31 @@ fn next(text: &[u8], done: usize) -> Option<Found> {
     loop {
         at += text[at..].iter().position(u8::is_ascii_alphanumeric)?;
         let (before, rest) = (&text[done..at], &text[at..]);
+        let word = cursor::run(rest, u8::is_ascii_alphanumeric);
+        if let Some((lead, length, kind)) = contact::address_or_phone(before, rest, word) {
+            let range = at - lead..at + length;
+            return Some(Found { range, kind });
+        }
+        let found = |start: usize, (length, kind): (usize, Kind)| {
+            let range = start..start + length;
+            Some(Found { range, kind })
+        };
         let letters = cursor::run(rest, u8::is_ascii_alphabetic);
-        let word = letters + cursor::run(&rest[letters..], u8::is_ascii_alphanumeric);
-        let found = |start: usize, (length, kind): (usize, Kind)| Found {
-            range: start..start + length,
-            kind,
+        let here = match letters {
+            0 => token::uuid(rest).or_else(|| numeric(rest, word)),
+            _ if letters == word => time::spelled(rest, word),
+            _ => None,
         };
-        if letters == 0
-            && let Some((lead, length)) = contact::marked_phone(before, rest)
-        {
-            return Some(found(at - lead, (lead + length, Kind::Phone)));
-        }
-        if let Some((lead, length)) = contact::ipv6(before, rest, word) {
-            return Some(found(at - lead, (lead + length, Kind::Ip)));
-        }
-        let here = if letters == word {
-            time::spelled(rest, word).or_else(|| token::find(before, rest, word))
-        } else {
-            token::uuid(rest)
-                .or_else(|| numeric(rest, word))
-                .or_else(|| token::find(before, rest, word))
-        };
-        if let Some(here) = here {
-            return Some(found(at, here));
+        if let Some(here) = here.or_else(|| token::find(before, rest, word)) {
+            return found(at, here);
         }
         // A number glued to letters: `tel13812345678`, `13812345678x`.
-        let digits = cursor::run(&rest[letters..], u8::is_ascii_digit);
-        if (1..word).contains(&digits) {
-            let glued = &rest[letters..];
-            let here = numeric(glued, digits).or_else(|| long_number(&glued[..digits]));
-            if let Some(here) = here {
-                return Some(found(at + letters, here));
-            }
+        let glued = &rest[letters..];
+        let digits = cursor::run(glued, u8::is_ascii_digit);
+        if (1..word).contains(&digits)
+            && let Some(here) = numeric(glued, digits)
+        {
+            return found(at + letters, here);
         }
         at += word;
     }
@@ -142,9 +136,17 @@ fn next(text: &[u8], done: usize) -> Option<Found> {
 
 /// Whatever starts with a digit and is not random.
 fn numeric(text: &[u8], word: usize) -> Option<(usize, Kind)> {
-    if !text[0].is_ascii_digit() {
-        return None;
-    }
+    let digits = cursor::run(text, u8::is_ascii_digit);
+    // Most numbers leave here: they are short, and no more of a date or a number follows.
+    let goes_on = match text[digits..] {
+        _ if digits > 8 => true,
+        [b'T', ..] => digits == 8,
+        [b's' | b'n' | b'r' | b't', ..] => digits <= 2,
+        [b':', next, ..] => digits <= 2 && next.is_ascii_digit(),
+        [mark, _, ..] => !mark.is_ascii_alphanumeric(),
+        _ => false,
+    };
+    goes_on.then_some(())?;
     contact::ipv4(text)
         .or_else(|| time::numeric(text))
         .or_else(|| contact::grouped_digits(text))

@@ -62,6 +62,7 @@ fn each_kind_is_found_whole_in_prose_keys_and_chinese() {
             Kind::Token,
             &[
                 "8f3kz91xq7",
+                "aa:17:0e:b4:00:5f",
                 "fl6u6sMmAmgXQh-WkZlt-oIMCNT26ErF",
                 "09l5wkni9pzyyca3mj8ouxau9xos2tvo",
                 "wJalrXUtnFEMI/K7MDENG/bPxRfiCYzq3kLm0Pa==",

@@ -1,10 +1,9 @@
 //! Ids that a machine drew: UUIDs, ULIDs, digests, tokens and memory addresses.
 
 use super::Kind;
-use super::cursor::{Cursor, run};
+use super::cursor::{Cursor, all, run};
+use super::oddness::{GLANCE, is_random, oddities};
 
-/// How much of a long run decides whether it is random.
-const GLANCE: usize = 64;
 const CROCKFORD: &[u8] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 
 /// What follows one of these is a credential, however little it looks like one.
@@ -24,49 +23,6 @@ const KEY_PREFIXES: [&str; 14] = [
     "AIza",
     "eyJ",
 ];
-
-/// For each letter, those that often follow it in English, in pinyin or in programs.
-const FOLLOWERS: [u32; 26] = letter_sets([
-    "bcdfgiklmnoprstuvwxyz",
-    "abeijlorsuy",
-    "acehiklorstuy",
-    "abdegilorsuy",
-    "abcdefgilmnopqrstuvwxy",
-    "aefilortuy",
-    "aeghilnorsu",
-    "aeiortuy",
-    "abcdefgklmnopqrstuvxz",
-    "aeiosu",
-    "aeinosu",
-    "adefilopstuy",
-    "abeilmopsuy",
-    "acdefgiklnostuvy",
-    "abcdfgijklmnoprstuvwxy",
-    "adehiloprstuy",
-    "ilu",
-    "acdefgiklmnoprstuvy",
-    "acehiklmnopqstuwy",
-    "acehilmoprstuwy",
-    "abcdefgilmnoprst",
-    "aeio",
-    "aehinors",
-    "aceiptu",
-    "aeilmnopstu",
-    "aehiou",
-]);
-
-const fn letter_sets(lists: [&str; 26]) -> [u32; 26] {
-    let (mut sets, mut n) = ([0; 26], 0);
-    while n < 26 {
-        let mut letters = lists[n].as_bytes();
-        while let [letter, rest @ ..] = letters {
-            sets[n] |= 1 << (*letter - b'a');
-            letters = rest;
-        }
-        n += 1;
-    }
-    sets
-}
 
 pub fn uuid(text: &[u8]) -> Option<(usize, Kind)> {
     let mark = *text.get(8).filter(|mark| b"-_".contains(mark))?;
@@ -110,7 +66,7 @@ pub fn find(before: &[u8], text: &[u8], length: usize) -> Option<(usize, Kind)> 
     }
     let digits = word.strip_prefix(b"0x").unwrap_or(word);
     if digits.len() >= 8
-        && digits.iter().all(u8::is_ascii_hexdigit)
+        && all(digits, u8::is_ascii_hexdigit)
         && digits.iter().any(u8::is_ascii_alphabetic)
         && (digits.len() >= 12 || digits.iter().any(u8::is_ascii_digit))
     {
@@ -125,12 +81,8 @@ pub fn find(before: &[u8], text: &[u8], length: usize) -> Option<(usize, Kind)> 
 }
 
 fn credential(text: &[u8]) -> Option<usize> {
-    if !matches!(
-        text,
-        [_, b'k' | b'K' | b'h' | b'i' | b'l' | b'o' | b'I' | b'y', ..]
-    ) {
-        return None;
-    }
+    let (&first, _) = text.split_first().filter(|(_, rest)| rest.len() >= 16)?;
+    (KEY_PREFIXES.iter()).find(|prefix| prefix.as_bytes()[0] == first)?;
     let prefix = (KEY_PREFIXES.iter()).find(|prefix| text.starts_with(prefix.as_bytes()))?;
     let has_dots = *prefix == "eyJ";
     let length = run(text, |byte| {
@@ -163,7 +115,7 @@ fn address(before: &[u8], word: &[u8]) -> Option<(usize, Kind)> {
 /// plain word that is joined to it.
 fn base64(text: &[u8], first: usize) -> Option<usize> {
     let is_plain = |word: &[u8]| word.len() >= 4 && oddities(word) == 0;
-    if is_plain(&text[..first]) && text[..first].iter().all(u8::is_ascii_alphabetic) {
+    if text[..first].iter().all(u8::is_ascii_alphabetic) && is_plain(&text[..first]) {
         return None;
     }
     let extent = |text: &[u8]| {
@@ -206,52 +158,4 @@ fn base64(text: &[u8], first: usize) -> Option<usize> {
         });
         cursor.at
     })
-}
-
-/// How many neighbours in `text` would be unusual in a name that a person chose.
-fn oddities(text: &[u8]) -> usize {
-    let is_odd = |at: usize| {
-        let (left, right) = (text[at - 1], text[at]);
-        if !left.is_ascii_alphanumeric() || !right.is_ascii_alphanumeric() {
-            return false;
-        }
-        if left.is_ascii_digit() || right.is_ascii_digit() {
-            return left.is_ascii_digit() != right.is_ascii_digit();
-        }
-        if left.is_ascii_lowercase() && right.is_ascii_uppercase() {
-            // The hump of camelCase starts a word.
-            let next = text.get(at + 1..at + 3);
-            return !next.is_some_and(|next| next.iter().all(u8::is_ascii_lowercase));
-        }
-        let place = |letter: u8| letter.to_ascii_lowercase() - b'a';
-        let leaves_capitals =
-            at >= 2 && text[at - 2].is_ascii_uppercase() && left.is_ascii_uppercase();
-        (leaves_capitals && right.is_ascii_lowercase())
-            || FOLLOWERS[usize::from(place(left))] & (1 << place(right)) == 0
-    };
-    (1..text.len()).filter(|&at| is_odd(at)).count()
-}
-
-fn digit_changes(word: &[u8]) -> usize {
-    let changes = |pair: &&[u8]| pair[0].is_ascii_digit() != pair[1].is_ascii_digit();
-    word.windows(2).filter(changes).count()
-}
-
-/// Of neighbours in random text over half are odd; in names, seldom a fifth.
-fn is_random(text: &[u8]) -> bool {
-    let text = &text[..text.len().min(GLANCE)];
-    match text.len() {
-        ..8 => false,
-        length @ 8..12 => digit_changes(text) >= 3 && oddities(text) * 2 >= length,
-        length @ 12..20 => oddities(text) * 5 >= length * 2 || digit_changes(text) >= 5,
-        length => oddities(text) * 4 >= length || digit_changes(text) >= 5,
-    }
-}
-
-/// Whether a word that is too short for [`super::find`] still mixes letters and digits as only
-/// an id does. Prose has such words (`b2b2c`, `RTX4090Ti`); names of keys seldom do.
-pub fn is_short_id(word: &str) -> bool {
-    word.len() >= 5
-        && digit_changes(word.as_bytes()) >= 2
-        && oddities(word.as_bytes()) * 3 >= word.len()
 }

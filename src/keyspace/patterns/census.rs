@@ -1,13 +1,15 @@
 //! Counts keys by shape while the scan runs.
 
 use foldhash::HashMap;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::crowding::{self, Crowding};
-use super::draft::Draft;
-use super::group::{Group, Groups, Key};
+use super::draft::{Counted, Draft};
+use super::group::{Group, Groups, Key, Sampled};
 use super::shape::{self, Lexer};
+use super::sketch::Smallest;
 use super::tally::Tally;
-use super::{siblings, slots, strays};
+use super::{siblings, slots, strays, tangles};
 use crate::units::HOUR;
 
 /// How many new shapes may gather before crowded ones are folded.
@@ -24,6 +26,8 @@ pub struct Census {
     groups_after_folding: usize,
     tags: u32,
     pages: Vec<Page>,
+    /// A sample of all keys, each with its tag, so that large patterns are measured more closely.
+    overall: Smallest<(Sampled, u32), 1024>,
 }
 
 /// The TTLs that were read at one moment, each with the tag of its key's group.
@@ -74,12 +78,17 @@ impl Census {
         keys: impl IntoIterator<Item = (&'a [u8], Option<u64>)>,
     ) {
         let logged = keys.into_iter().filter_map(|(name, ttl_ms)| {
-            let tag = self.count(Key {
+            let key = Key {
+                hash: xxh3_64(name),
                 db,
                 name,
                 seen_at_ms,
                 ttl_ms,
-            });
+            };
+            let tag = self.count(key);
+            if let Some(sampled) = key.sampled(self.overall.bar().map(|(bar, _)| bar)) {
+                self.overall.add((sampled, tag));
+            }
             Some((tag, Ttl::new(ttl_ms?)))
         });
         let ttls = logged.collect::<Vec<_>>().as_slice().into();
@@ -112,7 +121,7 @@ impl Census {
     /// Infers the patterns.
     pub fn finish(mut self) -> Draft {
         let groups = crowding::shapes(self.crowding.relieve(self.groups.drain()));
-        let groups = strays::gather(slots::refine(siblings::fold(groups)));
+        let groups = strays::gather(slots::refine(tangles::cut(siblings::fold(groups))));
         let mut owners = vec![0; self.tags as usize];
         for (place, group) in groups.values().enumerate() {
             for &tag in &group.tags {
@@ -123,7 +132,25 @@ impl Census {
             || self.tallies(&groups, &owners, |ttl, _| ttl.seconds()),
             || self.tallies(&groups, &owners, Ttl::expiry),
         );
-        Draft::new(groups, ttls.into_iter().zip(expiries))
+        let mut further = vec![Vec::new(); groups.len()];
+        for (key, tag) in self.overall.items() {
+            further[owners[*tag as usize]].push(key);
+        }
+        let parts = groups
+            .iter()
+            .zip(ttls.into_iter().zip(expiries))
+            .zip(further);
+        Draft::new(
+            parts
+                .map(|(((shape, group), (ttls, expiries)), further)| Counted {
+                    shape,
+                    group,
+                    ttls,
+                    expiries,
+                    further,
+                })
+                .collect(),
+        )
     }
 
     /// For each group, its keys counted by the `second` of their TTLs. `owners` maps tags to groups.

@@ -12,18 +12,26 @@ use super::group::{self, Group, Groups};
 use super::shape::{self, Atom, Slot};
 use super::vocabulary;
 
-pub const MOST_SHAPES: usize = 16_384;
+pub const MOST_SHAPES: usize = 8192;
 /// A fork is too wide when its branches would get fewer shapes each than this.
 const LEAST_SHARE: usize = 32;
 /// How many leading fields tell the first branches apart.
 const OUTLINED_FIELDS: u32 = 6;
-/// A lone key with more atoms than this is taken for one more of the crowd.
-const LONGEST_LONE_SHAPE: usize = 4;
+/// More folded keys than this, each alone in its group, are a crowd themselves.
+const MOST_LONE_KEYS: usize = 32;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Remedy {
-    Fold,
+    /// Words that mean nothing to the vocabulary become `{word}`.
+    FoldUnknown,
+    FoldAll,
     Cut,
+}
+
+impl Remedy {
+    fn folds(self, atom: &Atom) -> bool {
+        atom.is_literal() && (self == Self::FoldAll || !vocabulary::is_known(atom.body))
+    }
 }
 
 /// The decisions so far. An address is a shape after them, behind one character for its outline.
@@ -49,10 +57,6 @@ fn outline(shape: &str) -> u8 {
     outline
 }
 
-fn is_foldable(atom: &Atom) -> bool {
-    atom.is_literal() && !vocabulary::is_known(atom.body)
-}
-
 /// Where the phrase that starts with `atom` ends, short of a known last word: `ann_lee_cart`.
 fn folded_end(address: &str, atom: &Atom) -> usize {
     let (before, last) = shape::phrase(address, atom.end())
@@ -76,7 +80,7 @@ impl Crowding {
                     address.push(Slot::Rest.sign());
                     return address;
                 }
-                Some(Remedy::Fold) if is_foldable(&atom) => {
+                Some(remedy) if remedy.folds(&atom) => {
                     address.push_str(atom.gap);
                     address.push(Slot::Word.sign());
                     done = folded_end(shape, &atom);
@@ -112,39 +116,32 @@ impl Crowding {
 
     fn thin(&mut self, Branch { stem, groups }: Branch, budget: usize, kept: &mut Groups) {
         let start = groups[0].0[..stem].to_owned();
-        let fork = |address: &str| shape::atoms(address, stem).next().map_or(stem, |a| a.end());
         let (ended, groups): (Vec<_>, Vec<_>) =
             (groups.into_iter()).partition(|(address, _)| address.len() == stem);
         (ended.into_iter()).for_each(|(at, group)| group::join(kept, at, group));
 
-        let mut forks = branches(groups.into_iter(), fork);
-        let leads_with = |forks: &[Branch], test: &dyn Fn(&Atom) -> bool| {
-            let first = |branch: &Branch| {
-                shape::atoms(&branch.groups[0].0, stem)
-                    .take(1)
-                    .any(|a| test(&a))
-            };
-            forks.iter().filter(|branch| first(branch)).count()
-        };
-        if leads_with(&forks, &|atom| atom.slot() == Some(Slot::Word)) > 0
-            || leads_with(&forks, &is_foldable) > (budget / LEAST_SHARE).max(1)
+        let mut fork = Fork::new(stem, groups.into_iter());
+        if fork.count(|atom| atom.slot() == Some(Slot::Word)) > 0
+            || fork.count(|atom| Remedy::FoldUnknown.folds(atom)) > (budget / LEAST_SHARE).max(1)
         {
-            self.remember(&start, Remedy::Fold);
-            let mut folded = Groups::new();
-            for (address, group) in forks.into_iter().flat_map(|branch| branch.groups) {
-                let word = shape::atoms(&address, stem).next().filter(is_foldable);
-                let range = word.map(|word| word.start..folded_end(&address, &word));
-                let slotted = range.map(|range| shape::with_slot(&address, range, Slot::Word));
-                group::join(&mut folded, slotted.unwrap_or(address), group);
+            let mut remedy = self
+                .remedies
+                .get(&start)
+                .copied()
+                .unwrap_or(Remedy::FoldUnknown);
+            fork = fork.folded(remedy);
+            if fork.branches.len() > budget {
+                remedy = Remedy::FoldAll;
+                fork = fork.folded(remedy);
             }
-            forks = branches(folded.into_iter(), fork);
+            self.remember(&start, remedy);
         }
         let was_cut = |atom: &Atom| atom.gap.is_empty() && atom.slot() == Some(Slot::Rest);
-        if forks.len() <= budget && leads_with(&forks, &was_cut) == 0 {
-            return self.share_out(forks, budget, kept);
+        if fork.branches.len() <= budget && fork.count(was_cut) == 0 {
+            return self.share_out(fork.branches, budget, kept);
         }
         self.remember(&start, Remedy::Cut);
-        for (_, mut group) in forks.into_iter().flat_map(|branch| branch.groups) {
+        for (_, mut group) in fork.into_groups() {
             group.ids.truncate(shape::id_slots(&start).count());
             group::join(kept, format!("{start}{}", Slot::Rest.sign()), group);
         }
@@ -153,6 +150,50 @@ impl Crowding {
     fn remember(&mut self, start: &str, remedy: Remedy) {
         self.crowded_outlines |= 1 << start.as_bytes()[0];
         self.remedies.insert(start.to_owned(), remedy);
+    }
+}
+
+/// The branches that part after the first `stem` bytes of their addresses, one for each next atom.
+struct Fork {
+    stem: usize,
+    branches: Vec<Branch>,
+}
+
+impl Fork {
+    fn new(stem: usize, groups: impl Iterator<Item = (String, Group)>) -> Self {
+        let end = |address: &str| {
+            shape::atoms(address, stem)
+                .next()
+                .map_or(stem, |atom| atom.end())
+        };
+        Self {
+            stem,
+            branches: branches(groups, end),
+        }
+    }
+
+    /// How many branches start with an atom that passes the test.
+    fn count(&self, test: impl Fn(&Atom) -> bool) -> usize {
+        let first_atoms = (self.branches.iter())
+            .filter_map(|branch| shape::atoms(&branch.groups[0].0, self.stem).next());
+        first_atoms.filter(test).count()
+    }
+
+    fn folded(self, remedy: Remedy) -> Self {
+        let (stem, mut groups) = (self.stem, Groups::new());
+        for (address, group) in self.into_groups() {
+            let word = shape::atoms(&address, stem)
+                .next()
+                .filter(|atom| remedy.folds(atom));
+            let range = word.map(|word| word.start..folded_end(&address, &word));
+            let slotted = range.map(|range| shape::with_slot(&address, range, Slot::Word));
+            group::join(&mut groups, slotted.unwrap_or(address), group);
+        }
+        Self::new(stem, groups.into_iter())
+    }
+
+    fn into_groups(self) -> impl Iterator<Item = (String, Group)> {
+        self.branches.into_iter().flat_map(|branch| branch.groups)
     }
 }
 
@@ -207,12 +248,23 @@ fn fair_share(mut needs: Vec<usize>, mut budget: usize) -> usize {
 /// The groups by shape. One that was folded along with a crowd, but stayed alone, gets its own
 /// words back.
 pub fn shapes(by_address: Groups) -> Groups {
+    let is_lone = |address: &str, group: &Group| {
+        group.keys == 1 && group.only_shape.as_deref() != Some(&address[1..])
+    };
+    // With a TTL, and without: a leak must not lose its name to a crowd that expires.
+    let mut lone_keys = [0, 0];
+    for (_, group) in by_address
+        .iter()
+        .filter(|(address, group)| is_lone(address, group))
+    {
+        lone_keys[group.no_ttl as usize] += 1;
+    }
     let mut groups = Groups::new();
     for (address, mut group) in by_address {
-        let own = group.only_shape.take().filter(|own| {
-            shape::id_slots(own).count() == group.ids.len()
-                && (group.keys > 1 || shape::atoms(own, 0).count() <= LONGEST_LONE_SHAPE)
-        });
+        let is_of_crowd =
+            is_lone(&address, &group) && lone_keys[group.no_ttl as usize] > MOST_LONE_KEYS;
+        let own = (group.only_shape.take())
+            .filter(|own| !is_of_crowd && shape::id_slots(own).count() == group.ids.len());
         let shape = own.map_or_else(|| address[1..].to_owned(), String::from);
         group::join(&mut groups, shape, group);
     }

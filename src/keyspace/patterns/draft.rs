@@ -1,10 +1,11 @@
 //! Patterns that wait for the types and sizes of their sampled keys.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 
-use super::group::{Group, Groups, Sampled};
+use super::group::{Group, Sampled};
 use super::shape::{self, Slot};
 use super::slots::{self, Filled};
 use super::{Pattern, Sample, Tally, evidence, vocabulary};
@@ -12,7 +13,7 @@ use crate::text;
 
 const EXAMPLES: usize = 3;
 const LONGEST_EXAMPLE: usize = 200;
-/// Smaller patterns than this many are probed with one key of each kind.
+/// Past this many of the largest patterns, each is probed with one key of each kind.
 const FULLY_PROBED_PATTERNS: usize = 256;
 
 /// A key to ask the server about.
@@ -37,44 +38,45 @@ struct Drafted {
     persistent: Vec<Probe>,
 }
 
+/// All that the census has of one pattern.
+pub(super) struct Counted<'a> {
+    pub shape: &'a str,
+    pub group: &'a Group,
+    pub ttls: Tally,
+    pub expiries: Tally,
+    /// Its keys in the sample of all keys.
+    pub further: Vec<&'a Sampled>,
+}
+
+impl Counted<'_> {
+    fn probes(&self, expires: bool, most: usize) -> Vec<Probe> {
+        let keys = self.group.sampled().chain(self.further.iter().copied());
+        let keys: BTreeSet<_> = keys.filter(|key| key.ttl_ms.is_some() == expires).collect();
+        let probe = |key: &Sampled| Probe {
+            db: key.db,
+            name: key.name.clone(),
+            key_type: None,
+            bytes: None,
+        };
+        keys.into_iter().take(most).map(probe).collect()
+    }
+}
+
 impl Draft {
-    /// `tallies` has the TTLs and the expiries of each group.
-    pub(super) fn new(groups: Groups, tallies: impl Iterator<Item = (Tally, Tally)>) -> Self {
-        let mut groups: Vec<_> = groups.into_iter().zip(tallies).collect();
-        groups.sort_by_key(|((_, group), _)| Reverse(group.keys));
-        let drafted = groups
-            .into_iter()
-            .enumerate()
-            .map(|(rank, ((shape, group), tallies))| {
-                let most = if rank < FULLY_PROBED_PATTERNS {
-                    usize::MAX
-                } else {
-                    1
-                };
-                let probe = |key: &Sampled| Probe {
-                    db: key.db,
-                    name: key.name.clone(),
-                    key_type: None,
-                    bytes: None,
-                };
-                Drafted {
-                    pattern: pattern(&shape, &group, tallies),
-                    expiring: group
-                        .expiring
-                        .items()
-                        .iter()
-                        .take(most)
-                        .map(probe)
-                        .collect(),
-                    persistent: group
-                        .persistent
-                        .items()
-                        .iter()
-                        .take(most)
-                        .map(probe)
-                        .collect(),
-                }
-            });
+    pub(super) fn new(mut all: Vec<Counted>) -> Self {
+        all.sort_by_key(|counted| Reverse(counted.group.keys));
+        let drafted = all.into_iter().enumerate().map(|(rank, counted)| {
+            let most = if rank < FULLY_PROBED_PATTERNS {
+                usize::MAX
+            } else {
+                1
+            };
+            Drafted {
+                expiring: counted.probes(true, most),
+                persistent: counted.probes(false, most),
+                pattern: pattern(counted),
+            }
+        });
         Self(drafted.collect())
     }
 
@@ -94,7 +96,15 @@ impl Draft {
     }
 }
 
-fn pattern(shape: &str, group: &Group, (ttls, expiries): (Tally, Tally)) -> Pattern {
+fn pattern(
+    Counted {
+        shape,
+        group,
+        ttls,
+        expiries,
+        ..
+    }: Counted,
+) -> Pattern {
     let filled = slots::filled(shape, group);
     let text = shape::text(shape);
     let sample = |expires: bool| {

@@ -54,8 +54,7 @@ pub fn variables(shape: &str, group: &Group, sample: &[Filled]) -> Vec<Variable>
     let measured = ids.zip(&group.ids).filter_map(|((place, (at, slot)), id)| {
         let may_pollute = match slot {
             Slot::Int => id.values.count() * 2 > group.keys && id.entries.count() * 2 < group.keys,
-            Slot::Epoch | Slot::Time | Slot::Address => true,
-            slot => matches!(slot, Slot::Uuid | Slot::Ulid | Slot::Hex | Slot::Token),
+            slot => slot.may_be_volatile(),
         };
         let has_time = matches!(slot, Slot::Epoch | Slot::Time | Slot::Uuid | Slot::Ulid);
         may_pollute.then(|| Variable {

@@ -30,10 +30,26 @@ pub fn join(groups: &mut Groups, shape: String, group: Group) {
 /// One key as the scan saw it.
 #[derive(Clone, Copy)]
 pub struct Key<'a> {
+    /// Of the name.
+    pub hash: u64,
     pub db: u32,
     pub name: &'a [u8],
     pub seen_at_ms: i64,
     pub ttl_ms: Option<u64>,
+}
+
+impl Key<'_> {
+    /// A copy to keep, unless it cannot beat `bar` or is too long.
+    pub fn sampled(&self, bar: Option<&Sampled>) -> Option<Sampled> {
+        let is_wanted = bar.is_none_or(|bar| self.hash <= bar.hash);
+        (is_wanted && self.name.len() <= LONGEST_SAMPLED_NAME).then(|| Sampled {
+            hash: self.hash,
+            db: self.db,
+            name: self.name.into(),
+            seen_at_ms: self.seen_at_ms,
+            ttl_ms: self.ttl_ms,
+        })
+    }
 }
 
 /// A key that was kept for its small hash.
@@ -67,6 +83,9 @@ pub struct Group {
 pub struct Id {
     /// What all of them start with.
     pub common_start: SmallVec<[u8; 16]>,
+    /// Whether they are all the same.
+    pub is_constant: bool,
+    /// This and `entries` count only the values that could be times or random.
     pub values: Distinct,
     /// The names without this id and without any time or address.
     pub entries: Distinct,
@@ -74,6 +93,7 @@ pub struct Id {
 
 impl Id {
     fn narrow(&mut self, value: &[u8]) {
+        self.is_constant = self.is_constant && *self.common_start == *value;
         let shared = self.common_start.iter().zip(value);
         let shared = shared.take_while(|(a, b)| a == b).count();
         self.common_start.truncate(shared);
@@ -87,6 +107,7 @@ impl Group {
             common_start: (name[range.clone()].iter().copied())
                 .take(LONGEST_COMMON_START)
                 .collect(),
+            is_constant: true,
             values: Distinct::default(),
             entries: Distinct::default(),
         };
@@ -112,24 +133,18 @@ impl Group {
             Some(_) => &mut self.expiring,
             None => &mut self.persistent,
         };
-        if key.name.len() <= LONGEST_SAMPLED_NAME {
-            let hash = xxh3_64(key.name);
-            if sample.bar().is_none_or(|bar| hash <= bar.hash) {
-                sample.add(Sampled {
-                    hash,
-                    db: key.db,
-                    name: key.name.into(),
-                    seen_at_ms: key.seen_at_ms,
-                    ttl_ms: key.ttl_ms,
-                });
-            }
+        if let Some(sampled) = key.sampled(sample.bar()) {
+            sample.add(sampled);
         }
 
-        for (place, (id, (_, range))) in self.ids.iter_mut().zip(&lexed.ids).enumerate() {
+        for (place, (id, (slot, range))) in self.ids.iter_mut().zip(&lexed.ids).enumerate() {
             let value = &key.name[range.clone()];
             id.narrow(value);
-            id.values.add(xxh3_64(value) as u32);
-            id.entries.add(entry_hash(key.name, &lexed.ids, place));
+            let is_parameter = *slot == Slot::Int && key.name[..range.start].ends_with(b"=");
+            if slot.may_be_volatile() || is_parameter {
+                id.values.add(xxh3_64(value) as u32);
+                id.entries.add(entry_hash(key.name, &lexed.ids, place));
+            }
         }
     }
 
@@ -145,6 +160,7 @@ impl Group {
             .take_if(|shape| Some(&*shape) != other.only_shape.as_ref());
         for (id, other) in self.ids.iter_mut().zip(other.ids.drain(..)) {
             id.narrow(&other.common_start);
+            id.is_constant &= other.is_constant;
             id.values.merge(other.values);
             id.entries.merge(other.entries);
         }

@@ -52,7 +52,7 @@ pub fn words() -> impl Iterator<Item = String> {
     let keys = LIBRARIES.iter().flat_map(|library| &library.keys);
     keys.flat_map(|keys| keys.anywhere.iter().chain(&keys.whole).chain(&keys.under))
         .flat_map(|selector| vocabulary::words(&selector.to_string()))
-        .filter(|word| word.chars().all(char::is_alphabetic))
+        .filter(|word| word.len() > 2 && word.chars().all(char::is_alphabetic))
 }
 
 /// Knows under which prefixes each library's anchors stand in one keyspace.

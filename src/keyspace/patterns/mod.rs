@@ -2,8 +2,9 @@
 //!
 //! A [`Census`] reduces each name to its [`shape`], in which ids are slots, and counts by shape;
 //! [`crowding`] bounds the number of shapes. When the scan ends, [`siblings`] finds the words that
-//! vary, [`slots`] names each slot for what it held, and [`strays`] returns odd-looking ids to
-//! their families. No step depends on chance or on the clock.
+//! vary, [`tangles`] gives up where nothing repeats, [`slots`] names each slot for what it held,
+//! and [`strays`] returns odd-looking ids to their families. No step depends on chance or on the
+//! clock.
 
 mod align;
 mod census;
@@ -20,6 +21,7 @@ mod sketch;
 mod slots;
 mod strays;
 mod tally;
+mod tangles;
 pub mod vocabulary;
 
 use std::collections::BTreeMap;

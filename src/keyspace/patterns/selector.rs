@@ -101,7 +101,12 @@ impl Selector {
 
     /// Whether it selects the pattern with this text.
     pub fn matches(&self, text: &str) -> bool {
-        align(&self.pieces, text.as_bytes(), Piece::lengths).is_some()
+        // After a leading `*`, a search for the next piece is far quicker than trying each place.
+        let may_match = match self.pieces.as_slice() {
+            [Piece::Anything, Piece::Literal(literal), ..] => text.contains(literal),
+            _ => true,
+        };
+        may_match && align(&self.pieces, text.as_bytes(), Piece::lengths).is_some()
     }
 
     /// Whether it holds something like `{int}`, which Redis's own globs would take as text.

@@ -13,13 +13,16 @@ use super::vocabulary;
 const FEW_KEYS: u64 = 4;
 /// With this many sparse words, it no longer matters whether their keys expire alike.
 const CROWD: usize = 32;
+
 /// Words that each lead to this many of the same endings are instances of one layout.
 const SHARED_ENDINGS: usize = 4;
 
 /// How many different words show that a place holds values.
 struct Enough {
-    /// Each with few keys, and the same ending; three times as many with different endings.
+    /// Each with few keys, and the same ending.
     sparse: usize,
+    /// Each with few keys, whatever their layouts.
+    scattered: usize,
     /// With the same ending, which itself has a word: `t:acme:user:{int}`.
     before_a_word: usize,
     /// Whatever follows.
@@ -29,11 +32,13 @@ struct Enough {
 /// The first word of a key is nearly always a namespace, so it takes more there.
 const AT_THE_START: Enough = Enough {
     sparse: 64,
+    scattered: 256,
     before_a_word: 32,
     any: 256,
 };
 const FURTHER_IN: Enough = Enough {
     sparse: 8,
+    scattered: 24,
     before_a_word: 16,
     any: 96,
 };
@@ -109,6 +114,7 @@ fn folds_at(groups: &Groups, place: usize) -> Option<Vec<(String, String)>> {
             continue;
         }
         let is_start = !shape::atoms(start, 0).any(|atom| atom.is_word() && !is_number(atom.body));
+        let enough = if is_start { &AT_THE_START } else { &FURTHER_IN };
         let mut layouts = BTreeMap::<String, Vec<&Member>>::new();
         for member in &members {
             layouts.entry(member.layout()).or_default().push(member);
@@ -116,13 +122,19 @@ fn folds_at(groups: &Groups, place: usize) -> Option<Vec<(String, String)>> {
         let mut values = HashSet::default();
         let mut folded = Vec::new();
         for members in layouts.values() {
-            let found = values_among(members, if is_start { &AT_THE_START } else { &FURTHER_IN });
+            let found = values_among(members, enough);
             folded.extend(members.iter().filter(|m| found.contains(m.word.body)));
             values.extend(found.into_iter().filter(|word| !vocabulary::is_known(word)));
         }
         if !is_start {
             values.extend(instances(&members));
         }
+        // At the start, a crowd in one layout says nothing of the namespaces beside it.
+        let others = members
+            .iter()
+            .filter(|m| !(is_start && values.contains(m.word.body)));
+        let scattered = scattered(start, others, enough);
+        values.extend(scattered);
         // A value in one layout is a value in the others: `user:ann` and `user:ann:orders:{int}`.
         folded.retain(|m: &&Member| !values.contains(m.word.body));
         folded.extend(members.iter().filter(|m| values.contains(m.word.body)));
@@ -147,28 +159,36 @@ struct Weight {
     no_ttl: u64,
 }
 
+fn weights<'m, 'a: 'm>(members: impl Iterator<Item = &'m Member<'a>>) -> HashMap<&'a str, Weight> {
+    let mut weights = HashMap::<&str, Weight>::default();
+    for member in members.filter(|member| member.word.is_literal()) {
+        let weight = weights.entry(member.word.body).or_default();
+        weight.keys += member.group.keys;
+        weight.no_ttl += member.group.no_ttl;
+    }
+    weights
+}
+
+/// Whether nearly all of the keys have a TTL, or nearly none.
+fn expire_alike<'a>(weights: impl Iterator<Item = &'a Weight>) -> bool {
+    let (keys, no_ttl) = weights.fold((0, 0), |sum, one| (sum.0 + one.keys, sum.1 + one.no_ttl));
+    no_ttl.min(keys - no_ttl) * 6 <= keys
+}
+
+/// Whether a word has the form of a language, country or currency code.
+fn is_code(word: &str) -> bool {
+    word.len() == 2 || (word.len() == 3 && word.bytes().all(|byte| byte.is_ascii_uppercase()))
+}
+
 /// The words that are values, among members with the same start and layout.
 fn values_among<'a>(members: &[&Member<'a>], enough: &Enough) -> HashSet<&'a str> {
-    let mut weights = HashMap::<&str, Weight>::default();
-    let mut already_folded = 0;
-    for member in members {
-        if member.word.is_literal() {
-            let weight = weights.entry(member.word.body).or_default();
-            weight.keys += member.group.keys;
-            weight.no_ttl += member.group.no_ttl;
-        } else {
-            already_folded += member.group.keys;
-        }
-    }
-    let (known, unknown): (HashMap<_, _>, HashMap<_, _>) =
-        (weights.into_iter()).partition(|(word, _)| vocabulary::is_known(word));
+    let (known, unknown): (HashMap<_, _>, HashMap<_, _>) = (weights(members.iter().copied())
+        .into_iter())
+    .partition(|(word, _)| vocabulary::is_known(word));
     let keys: u64 = members.iter().map(|member| member.group.keys).sum();
     let no_ttl: u64 = members.iter().map(|member| member.group.no_ttl).sum();
-    let sparse = unknown.values().filter(|weight| weight.keys <= FEW_KEYS);
-    let sparse_words = sparse.clone().count();
-    let (sparse_keys, sparse_no_ttl) =
-        sparse.fold((0, 0), |sum, w| (sum.0 + w.keys, sum.1 + w.no_ttl));
-    let expire_alike = sparse_no_ttl.min(sparse_keys - sparse_no_ttl) * 6 <= sparse_keys;
+    let folded = members.iter().filter(|member| !member.word.is_literal());
+    let already_folded: u64 = folded.map(|member| member.group.keys).sum();
 
     // The most words that share an ending, among the members that pass the test.
     let widest = |test: &dyn Fn(&Member) -> bool| {
@@ -193,7 +213,9 @@ fn values_among<'a>(members: &[&Member<'a>], enough: &Enough) -> HashSet<&'a str
         || already_folded >= enough.sparse.max(CROWD) as u64;
     if !(is_crowd
         || before_a_word >= enough.before_a_word
-        || (expire_alike && (sparse >= enough.sparse || sparse_words >= 3 * enough.sparse)))
+        || unknown.keys().filter(|word| is_code(word)).count() >= enough.sparse
+        || (sparse >= enough.sparse
+            && expire_alike(unknown.values().filter(|weight| weight.keys <= FEW_KEYS))))
     {
         return HashSet::default();
     }
@@ -222,6 +244,28 @@ fn values_among<'a>(members: &[&Member<'a>], enough: &Enough) -> HashSet<&'a str
     let unknown = unknown.iter().filter(|(_, weight)| !stands_out(weight));
     let known = known.iter().filter(|(_, weight)| blends_in(weight));
     unknown.chain(known).map(|(&word, _)| word).collect()
+}
+
+/// Words with few keys each, in too many layouts for any one to show that they vary, as in URLs.
+fn scattered<'m, 'a: 'm>(
+    start: &str,
+    members: impl Iterator<Item = &'m Member<'a>>,
+    enough: &Enough,
+) -> Vec<&'a str> {
+    let mut weights = weights(members);
+    weights.retain(|word, weight| weight.keys <= FEW_KEYS && !vocabulary::is_known(word));
+    // Below a folder that varies, a rare name varies too.
+    let folder = start.strip_suffix('/');
+    if !folder.is_some_and(|folder| folder.ends_with(Slot::Word.sign())) {
+        let persisting = weights.values().filter(|weight| weight.no_ttl > 0).count();
+        let (most_persist, is_enough) = (
+            persisting * 2 > weights.len(),
+            weights.len() >= enough.scattered,
+        );
+        let are_alike = is_enough && expire_alike(weights.values());
+        weights.retain(|_, weight| are_alike && (weight.no_ttl > 0) == most_persist);
+    }
+    weights.into_keys().collect()
 }
 
 /// Words under which the same layout repeats, as each queue has its `wait`, `active` and `failed`.

@@ -21,6 +21,8 @@ impl<T: Ord, const K: usize> Smallest<T, K> {
             return;
         }
         if let Err(place) = self.0.binary_search(&item) {
+            // Most samples never get a second item.
+            self.0.reserve_exact(usize::from(self.0.is_empty()));
             self.0.truncate(K - 1);
             self.0.insert(place, item);
         }
@@ -36,8 +38,8 @@ impl<T: Ord, const K: usize> Smallest<T, K> {
     }
 }
 
-/// Counts distinct hashes: exactly up to this many, and with a standard error of 3% beyond.
-pub const EXACT_DISTINCT: usize = 1024;
+/// Counts distinct hashes: exactly up to this many, and with a standard error of 4% beyond.
+pub const EXACT_DISTINCT: usize = 512;
 
 pub type Distinct = Smallest<u32, EXACT_DISTINCT>;
 

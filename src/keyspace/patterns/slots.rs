@@ -51,14 +51,29 @@ pub fn refine(groups: Groups) -> Groups {
             place += usize::from(slot.is_some());
         }
         group.ids = new_ids;
-        group::join(&mut refined, new_shape, group);
+        group::join(&mut refined, with_paths(new_shape), group);
     }
     refined
 }
 
+/// The shape with one slot for each run of varying words between slashes, whatever its depth.
+fn with_paths(mut shape: String) -> String {
+    let (word, path) = (Slot::Word.sign(), Slot::Path.sign());
+    for run in [
+        format!("{word}/{word}"),
+        format!("{path}/{word}"),
+        format!("{path}/{path}"),
+    ] {
+        while shape.contains(&run) {
+            shape = shape.replace(&run, &path.to_string());
+        }
+    }
+    shape
+}
+
 /// The only value, if it is short enough to be a version or a limit.
 fn constant(id: &Id) -> Option<&str> {
-    let is_constant = id.values.count() == 1 && id.common_start.len() <= LONGEST_CONSTANT;
+    let is_constant = id.is_constant && id.common_start.len() <= LONGEST_CONSTANT;
     str::from_utf8(&id.common_start)
         .ok()
         .filter(|_| is_constant)

@@ -57,7 +57,7 @@ impl<'a> Host<'a> {
             let is_usual = |(&(slot, value), lengths): (&(Slot, &[u8]), &RangeInclusive<usize>)| {
                 let is_fixed = lengths.end() - lengths.start() <= 2;
                 match slot {
-                    Slot::Word | Slot::Rest | Slot::Binary => true,
+                    Slot::Word | Slot::Path | Slot::Rest | Slot::Binary => true,
                     Slot::Text => !value.contains(&b':') || value.contains(&b' ') && is_rare,
                     Slot::Email => value.contains(&b'@'),
                     Slot::Int => value[1..].iter().all(u8::is_ascii_digit),
@@ -73,7 +73,7 @@ impl<'a> Host<'a> {
             return false;
         }
         let mut own_words = words(shape);
-        own_words.retain(|word| !self.words.contains(word));
+        own_words.retain(|word| !self.words.contains(word) && word.parse::<u32>().is_err());
         let means_something = own_words
             .iter()
             .any(|word| word.len() > 2 && vocabulary::is_known(word));
@@ -83,10 +83,10 @@ impl<'a> Host<'a> {
             lengths.start() == lengths.end() && (5..=LONGEST_SHORT_ID).contains(lengths.end())
         });
         let is_variant = own_words.is_empty()
-            && (has(shape, &[Slot::Word, Slot::Text])
+            && (has(shape, &[Slot::Word, Slot::Path, Slot::Text])
                 || (has_short_id && has(self.shape, &[Slot::Word, Slot::Token, Slot::Hex])));
         let is_vague = has(self.shape, &[Slot::Rest])
-            || (self.words.is_empty() && has(self.shape, &[Slot::Text, Slot::Binary]));
+            || (self.words.is_empty() && has(self.shape, &[Slot::Text, Slot::Path, Slot::Binary]));
         let is_stray = is_rare
             && !stands_apart
             && (!is_vague || has(shape, &[Slot::Binary]) || shape.contains(' '));
@@ -96,9 +96,9 @@ impl<'a> Host<'a> {
 
 pub fn gather(mut groups: Groups) -> Groups {
     let mut ranked: Vec<_> = groups.iter().collect();
-    // Free text goes first, since it can take in words and they cannot take it in.
+    // Text and paths go first, since they can take in words and words cannot take them in.
     ranked.sort_by_cached_key(|(shape, group)| {
-        let is_text = has(shape, &[Slot::Text]) && group.keys >= FEWEST_HOST_KEYS;
+        let is_text = has(shape, &[Slot::Text, Slot::Path]) && group.keys >= FEWEST_HOST_KEYS;
         (!is_text, Reverse(group.keys))
     });
     let mut hosts: Vec<Host> = Vec::new();

@@ -33,6 +33,15 @@ const FAMILIES: &[(&str, Make)] = &[
     ("member:{word}:inbox", |m, _| {
         format!("member:{}:inbox", m.word())
     }),
+    ("site:/{path}", |m, _| {
+        format!("site:/{}", m.words(1..5, "/"))
+    }),
+    ("phrase:{word}:{int}", |_, n| {
+        format!(
+            "phrase:{}:{n}",
+            ["en", "de", "fr", "es", "it", "pt", "ru", "zh", "ja"][n % 9]
+        )
+    }),
     ("wishlist_{word}", |m, _| format!("wishlist_{}", m.word())),
     ("follows:{word}:{word}", |m, _| {
         format!("follows:{}", m.words(2..3, ":"))
@@ -153,7 +162,11 @@ fn rare_keys_keep_their_names_and_counts_in_any_order_beside_crowds() {
         a.symmetric_difference(&b).take(20).collect::<Vec<_>>(),
         [&("", 0); 0]
     );
-    assert!(in_order == shuffled);
+    assert!(
+        in_order == shuffled && shuffled.len() < 100,
+        "{}",
+        shuffled.len()
+    );
     assert_eq!(
         shuffled.iter().map(|p| p.keys).sum::<u64>(),
         keys.len() as u64

@@ -185,14 +185,20 @@ fn apart(windows: impl Iterator<Item = Window>) -> Vec<Window> {
     kept
 }
 
+/// The window without the seconds at its ends that only hold the usual trickle.
 fn cluster(series: &Series, window: &Window) -> Option<Cluster> {
-    let last = series.seconds[series.place(window.span.end) - 1];
-    let seconds = last + 1 - window.span.start;
+    let mut busy = (window.span.clone()).filter(|&second| {
+        series.keys(second..second + 1) * 4 * window.width() as u64 >= window.keys
+    });
+    let first = busy.next()?;
+    let end = busy.next_back().unwrap_or(first) + 1;
+    let keys = series.keys(first..end);
+    let rate = |keys: u64, seconds: i64| keys as f64 / seconds as f64;
     Some(Cluster {
-        at: Timestamp::from_second(window.span.start).ok()?,
-        seconds: seconds as u64,
-        keys: window.keys,
-        ratio: window.ratio * window.width() as f64 / seconds as f64,
+        at: Timestamp::from_second(first).ok()?,
+        seconds: (end - first) as u64,
+        keys,
+        ratio: window.ratio * rate(keys, end - first) / rate(window.keys, window.width()),
     })
 }
 

@@ -59,7 +59,8 @@ pub(super) fn check(subject: &Subject) -> Vec<Finding> {
                     .patterns()
                     .filter(|(_, p)| p.library == Some(library) && p.role == Role::Queue);
                 (
-                    same.map(|(pattern, _)| exposed(pattern)).sum(),
+                    same.map(|(pattern, _)| exposed(pattern))
+                        .fold(0, u64::saturating_add),
                     format!(" of {library}"),
                 )
             }

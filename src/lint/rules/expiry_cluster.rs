@@ -1,6 +1,6 @@
 //! Keys that expire together, and then all miss together.
 
-use crate::keyspace::patterns::{Pattern, Profile, Role, Slot, Tally};
+use crate::keyspace::patterns::{Pattern, Profile, Role, Slot, Tally, Variable};
 use crate::lint::{Cluster, Finding, Severity, Subject, bursts};
 use crate::units::{self, count, duration, percent};
 
@@ -51,8 +51,9 @@ pub(super) fn check(subject: &Subject) -> Vec<Finding> {
 /// Counters for an address or a day expire together on purpose, whatever they are called.
 fn may_be_cache(pattern: &Pattern, profile: &Profile) -> bool {
     let has = |slot: Slot| pattern.text.contains(slot.placeholder());
-    let is_window = |variable: &crate::keyspace::patterns::Variable| {
-        matches!(variable.slot, Slot::Epoch | Slot::Time) && variable.values * 10 <= pattern.keys
+    let is_window = |variable: &Variable| {
+        matches!(variable.slot, Slot::Epoch | Slot::Time)
+            && variable.values.saturating_mul(10) <= pattern.keys
     };
     let is_counter = || has(Slot::Ip) || has(Slot::Date) || pattern.variables.iter().any(is_window);
     pattern.with_ttl() > 0

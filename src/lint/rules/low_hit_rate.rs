@@ -8,27 +8,19 @@ use crate::units::{count, percent};
 const LEAST_RATE: f64 = 0.4;
 const FEWEST_LOOKUPS: f64 = 1000.0;
 
-/// A node's hits and misses without those of earlier scans, which are hits as far as there are any.
-fn lookups(node: &Node) -> Option<(f64, f64)> {
-    let (hits, misses) = (node.hits()?, node.misses()?);
-    let audits = node.audit_lookups().unwrap_or(0);
-    let misses = misses.saturating_sub(audits.saturating_sub(hits));
-    (!node.is_replica()).then_some((hits.saturating_sub(audits) as f64, misses as f64))
-}
-
 pub(super) fn missing(subject: &Subject) -> Option<String> {
     let is_known = subject
         .keyspace
         .nodes
         .iter()
-        .any(|node| lookups(node).is_some());
+        .any(|node| node.lookups().is_some());
     (!is_known).then(|| "a primary's hits and misses from INFO".to_owned())
 }
 
 pub(super) fn check(subject: &Subject) -> Vec<Finding> {
-    let counts = subject.keyspace.nodes.iter().filter_map(lookups);
+    let counts = subject.keyspace.nodes.iter().filter_map(Node::lookups);
     let (hits, all) = counts.fold((0.0, 0.0), |sum, (hits, misses)| {
-        (sum.0 + hits, sum.1 + hits + misses)
+        (sum.0 + hits as f64, sum.1 + hits as f64 + misses as f64)
     });
     // Polling a queue or checking a revocation list is meant to miss.
     let others = subject

@@ -56,7 +56,7 @@ fn nonce(suspect: &Suspect) -> Option<Finding> {
             || suspect.is_called(&kinds.content) && !suspect.is_called(&kinds.records))
         && variable.entries >= FEWEST_ENTRIES
         && suspect.copies() >= FEWEST_COPIES
-        && variable.values * 10 >= suspect.pattern.keys * 8;
+        && variable.values as f64 >= suspect.pattern.keys as f64 * 0.8;
     (is_named || is_appended).then(|| {
         suspect.finding(
             Severity::Warning,

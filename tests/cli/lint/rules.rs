@@ -61,8 +61,13 @@ fn sessions_on_an_evicting_server_are_an_error() {
     for n in 0..60 {
         redis.run(&format!("SET blob:{n} {} EX 600", "x".repeat(100_000)));
     }
+    redis.run("CONFIG SET maxmemory 64mb");
     let after = lint(&folder, &redis, &JSON).exits(1).json();
-    assert_eq!(findings(&after), ["error eviction-risk sess:{int} 50"]);
+    let sessions = redis.query::<Vec<String>>("KEYS sess:*").len();
+    assert_eq!(
+        findings(&after),
+        [format!("error eviction-risk sess:{{int}} {sessions}")]
+    );
 }
 
 #[test]

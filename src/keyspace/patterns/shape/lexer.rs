@@ -95,7 +95,7 @@ impl Lexer {
                 // Django puts the version of its cache between two leading colons.
                 let is_version = base + start == 1 && bytes[0] == b':' && digits < 3;
                 if digits > 0 && !is_version {
-                    cut(self, Slot::Int, signed(bytes, start)..at);
+                    cut(self, Slot::Int, signed(bytes, start, base)..at);
                 }
             } else if is_free_text(word) {
                 cut(self, Slot::Text, start..at);
@@ -153,8 +153,9 @@ fn sentence(text: &str, mut from: usize) -> Option<Range<usize>> {
                 .rposition(is_mark)
                 .map_or(0, |at| at + 1);
         let is_volatile = |found: Found| {
-            matches!(found.kind, Kind::Address | Kind::Epoch)
-                || (found.kind == Kind::Time && found.range.len() >= 8)
+            from + found.range.end > start
+                && (matches!(found.kind, Kind::Address | Kind::Epoch)
+                    || (found.kind == Kind::Time && found.range.len() >= 8))
         };
         if memchr::memchr_iter(b' ', &bytes[start..end]).count() >= SENTENCE_SPACES
             && !text::find(&text[from..end]).any(is_volatile)
@@ -173,8 +174,10 @@ fn is_free_text(word: &str) -> bool {
 }
 
 /// Where the number whose digits start at `start` begins, with its minus sign if it has one.
-fn signed(text: &[u8], start: usize) -> usize {
+/// `read` is how much of the name came before.
+fn signed(text: &[u8], start: usize, read: usize) -> usize {
     match text[..start] {
+        [b'-'] if read == 0 => 0,
         [.., before, b'-'] if is_separator(before) => start - 1,
         _ => start,
     }
@@ -185,7 +188,7 @@ fn as_slot(text: &str, done: usize, found: Found) -> Option<(Slot, Range<usize>)
     let (bytes, Range { mut start, mut end }) = (text.as_bytes(), found.range);
     let slot = match found.kind {
         _ if bytes[start..end].iter().all(u8::is_ascii_digit) => {
-            start = signed(bytes, start).max(done);
+            start = signed(bytes, start, done).max(done);
             Slot::Digits
         }
         // `post:12:34` is two numbers.
@@ -217,6 +220,17 @@ fn as_slot(text: &str, done: usize, found: Found) -> Option<(Slot, Range<usize>)
             }
             if end + 1 == text.len() && is_mark(bytes[end]) {
                 end += 1;
+            }
+            let padding = bytes[end..]
+                .iter()
+                .take(2)
+                .take_while(|&&byte| byte == b'=')
+                .count();
+            if !bytes
+                .get(end + padding)
+                .is_some_and(|&byte| is_word_byte(byte))
+            {
+                end += padding;
             }
             Slot::Token
         }

@@ -27,12 +27,14 @@ pub enum Slot {
     Binary,
     /// A word or phrase that varies among siblings.
     Word,
+    /// Several such words, with slashes between them.
+    Path,
     /// Whatever is left of a name that is too long or too varied to follow.
     Rest,
 }
 
 /// In the order of the variants.
-const PLACEHOLDERS: [(Slot, &str); 18] = [
+const PLACEHOLDERS: [(Slot, &str); 19] = [
     (Slot::Int, "{int}"),
     (Slot::Digits, "{digits}"),
     (Slot::Epoch, "{epoch}"),
@@ -50,6 +52,7 @@ const PLACEHOLDERS: [(Slot, &str); 18] = [
     (Slot::Text, "{text}"),
     (Slot::Binary, "{binary}"),
     (Slot::Word, "{word}"),
+    (Slot::Path, "{path}"),
     (Slot::Rest, "{rest}"),
 ];
 
@@ -83,7 +86,22 @@ impl Slot {
 
     /// Whether it is known by its looks, and not inferred.
     pub(in crate::keyspace::patterns) fn is_id(self) -> bool {
-        !matches!(self, Self::Word | Self::Rest)
+        !matches!(self, Self::Word | Self::Path | Self::Rest)
+    }
+
+    /// Whether it could hold a time or something random.
+    pub(in crate::keyspace::patterns) fn may_be_volatile(self) -> bool {
+        matches!(
+            self,
+            Self::Digits
+                | Self::Epoch
+                | Self::Time
+                | Self::Address
+                | Self::Uuid
+                | Self::Ulid
+                | Self::Hex
+                | Self::Token
+        )
     }
 
     /// Whether a value may hold this byte.
@@ -98,6 +116,7 @@ impl Slot {
             Self::Ulid => byte.is_ascii_alphanumeric(),
             Self::Token => byte.is_ascii_alphanumeric() || b"-_+/=.".contains(&byte),
             Self::Email | Self::Word => !is_separator(byte),
+            Self::Path => !is_separator(byte) || byte == b'/',
             Self::Text | Self::Binary | Self::Rest => true,
         }
     }
