@@ -192,9 +192,13 @@ fn time_zone(name: &str) -> anyhow::Result<TimeZone> {
 }
 
 fn moment(text: &str, zone: &TimeZone) -> anyhow::Result<i64> {
+    // A small number is an age in seconds, not a time in 1970.
+    const YEAR_2000_MS: i64 = 946_684_800_000;
     let ago =
         || Some(Timestamp::now().as_millisecond() - 1000 * text.parse::<Seconds>().ok()?.0 as i64);
-    let ms = logs::parse_time(text, zone).or_else(ago);
+    let ms = logs::parse_time(text, zone)
+        .filter(|&ms| ms >= YEAR_2000_MS || text.parse::<u64>().is_err())
+        .or_else(ago);
     ms.with_context(|| format!("`{text}` is not a time; write it as 2027-01-04, 2027-01-04T09:00:00Z, or 7d for a week ago"))
 }
 

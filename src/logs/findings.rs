@@ -34,6 +34,9 @@ pub struct Entries {
     pub ids: Vec<Key>,
     /// Everything about each call that has no id.
     pub fingerprints: Vec<Key>,
+    /// The ids of spans, and of the span around each.
+    pub spans: Vec<Key>,
+    pub parents: Vec<Key>,
     /// The provider's id of each answer.
     pub responses: Vec<Key>,
     /// The model and messages of each call that passed a cache.
@@ -64,6 +67,8 @@ impl Entries {
                 ..facts
             }));
         self.ids.extend(other.ids.into_iter().map(shift));
+        self.spans.extend(other.spans.into_iter().map(shift));
+        self.parents.extend(other.parents.into_iter().map(shift));
         self.fingerprints
             .extend(other.fingerprints.into_iter().map(shift));
         self.responses
@@ -131,7 +136,7 @@ pub struct Facts {
     /// An index into [`Models`].
     pub model: u32,
     pub tokens: Tokens,
-    /// A hash of the prompt, where that was logged in full and the call has a response id.
+    /// A hash of the prompt, where that was logged in full and may have to be compared.
     pub prompt_hash: u32,
     pub has_prompt: bool,
     pub lossy: bool,
@@ -263,8 +268,8 @@ pub struct FileNotes {
     /// Calls left out because a period was asked for and they have no time.
     pub undated: u64,
     pub broken: Incidents,
-    /// Whether any broken line began as a record does.
-    pub has_broken_records: bool,
+    /// How many of the broken lines began as a record does.
+    pub broken_records: u64,
     pub unrelated: Incidents,
     pub bad_values: Incidents,
     pub dates: DateEvidence,
@@ -318,7 +323,7 @@ impl FileNotes {
         self.others += later.others;
         self.undated += later.undated;
         self.broken.merge(later.broken);
-        self.has_broken_records |= later.has_broken_records;
+        self.broken_records += later.broken_records;
         self.unrelated.merge(later.unrelated);
         self.bad_values.merge(later.bad_values);
         self.dates = self.dates.or(later.dates);

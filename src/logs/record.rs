@@ -63,6 +63,7 @@ pub struct Record<'a> {
     pub outcome: Outcome,
     pub cache_hit: Option<bool>,
     pub id: Option<&'a str>,
+    pub parent_id: Option<&'a str>,
     pub response_id: Option<&'a str>,
     pub billed_model: &'a str,
     pub served_as: Option<&'a str>,
@@ -154,6 +155,7 @@ impl<'a> Draft<'a> {
             outcome,
             cache_hit: cache_hit(fields),
             id: fields[Field::Id].label(),
+            parent_id: fields[Field::Parent].label(),
             // LiteLLM adds this to the id of the answer that it reuses.
             response_id: response_id.map(|id| {
                 id.rsplit_once('_')

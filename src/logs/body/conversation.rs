@@ -88,7 +88,10 @@ impl<'a> Conversation<'a> {
             Value::Text(text) => self.turns.push(("user", self.unquoted(text))),
             Value::Object(members) => {
                 let is_body = self.body(members, 0);
-                if !is_body && inputs == Inputs::Anything && !members.is_empty() {
+                if !is_body
+                    && inputs == Inputs::Anything
+                    && members.iter().any(|member| !member.1.is_blank())
+                {
                     self.turns.push(("user", opened.to_text(self.arena)));
                 }
             }

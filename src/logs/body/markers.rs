@@ -23,18 +23,15 @@ pub fn is_redaction(text: &str) -> bool {
     let text = text.trim_ascii();
     match text.as_bytes() {
         bytes if bytes.len() > 500 => false,
-        [b'[', .., b']']
-        | [b'<', .., b'>']
-        | [b'(', .., b')']
-        | [b'_', .., b'_']
-        | [b'*', .., b'*']
+        [b'[', .., b']'] | [b'<', .., b'>'] | [b'(', .., b')'] | [b'_', .., b'_']
             if text.len() < 80 =>
         {
             let inner = text[1..text.len() - 1].to_ascii_lowercase();
-            let is_one_note = !inner.contains([']', '>', ')']);
+            let is_one_note = !inner.contains([']', '>', ')', '?']);
             inner.bytes().all(|byte| byte == b'*')
                 || is_one_note && WORDS.iter().any(|word| inner.contains(word))
         }
+        [b'*', b'*', b'*', ..] => text.bytes().all(|byte| byte == b'*'),
         [b'r' | b'R', ..] => names::is_among(text, &["redacted", "redacted-by-litellm"]),
         [b's', b'3', b':', b'/', ..] | [b'g', b's', b':', b'/', ..] | [b'@', b'@', b'@', ..] => {
             !text.contains(' ')
@@ -85,7 +82,8 @@ mod tests {
         for text in [
             "Why is my name redacted?",
             "[REDACTED] owes me [REDACTED]",
-            "(hi)",
+            "(Any hidden fees?)",
+            "**hidden fees**",
             "removed",
         ] {
             assert!(!is_redaction(text), "{text}");

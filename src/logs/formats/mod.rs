@@ -12,6 +12,8 @@ pub enum Field {
     /// What sort of record it is, where only some are calls.
     Kind,
     Id,
+    /// The id of the span around this one.
+    Parent,
     Time,
     /// The day, where `Time` holds only the time of day.
     Date,
@@ -139,7 +141,8 @@ pub enum Calls {
 
 pub struct Format {
     pub name: &'static str,
-    /// A record is of this format if it has all the space-separated keys of one of these.
+    /// A record is of this format if it has all the space-separated keys of one of these, and none
+    /// of those that start with `!`.
     markers: &'static [&'static str],
     /// For each field, space-separated paths. The first that holds something is used.
     paths: &'static [(Field, &'static str)],

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::table::{PLAIN, PRODUCTS};
+use super::table::{PLAIN, products};
 use super::{Calls, Field, Format};
 use crate::logs::syntax::{Arena, Member, Value, names};
 
@@ -102,14 +102,17 @@ impl<'o> Plan<'o> {
         let prompt_is_mapped = sources.iter().any(|source| source.field == Field::Prompt);
 
         let has_key = |name| record.iter().any(|(key, _)| names::same(name, key));
-        let format = PRODUCTS
-            .iter()
+        let is_met = |key: &'static str| {
+            key.strip_prefix('!')
+                .map_or_else(|| has_key(key), |key| !has_key(key))
+        };
+        let format = products()
             .filter(|format| !(input_is_mapped && matches!(format.calls, Calls::None)))
             .find(|format| {
                 format
                     .markers
                     .iter()
-                    .any(|keys| keys.split(' ').all(has_key))
+                    .any(|keys| keys.split(' ').all(is_met))
             })
             .unwrap_or(&PLAIN);
         // A field that the user mapped is not looked for under the usual names as well.

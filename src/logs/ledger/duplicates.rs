@@ -3,10 +3,11 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use rayon::slice::ParallelSliceMut;
 
 use crate::logs::Call;
-use crate::logs::findings::{Entries, Key};
+use crate::logs::findings::{Entries, Facts, Key};
 
 /// How far apart two exports of one call may put its start, one of them having dropped fractions.
 const CLOCK_SLACK_MS: i64 = 1000;
@@ -22,6 +23,7 @@ pub fn leave_out(entries: &mut Entries) -> u64 {
     for call in copies_in_overlaps(&mut fingerprints, &entries.calls) {
         entries.leave_out(call);
     }
+    merge_nested_spans(entries);
     let mut responses = std::mem::take(&mut entries.responses);
     merge(entries, &mut responses, are_one_answer);
     entries.responses = responses;
@@ -43,28 +45,54 @@ fn merge(entries: &mut Entries, keys: &mut [Key], are_one: fn(&Entries, u32, u32
             if entries.calls[call as usize].duplicate {
                 continue;
             }
-            let detail = |call: u32| {
-                let (facts, call) = (entries.facts_of(call), &entries.calls[call as usize]);
-                (
-                    facts.has_prompt,
-                    !facts.lossy,
-                    call.price.is_some(),
-                    facts.tokens.any(),
-                    call.latency_ms.is_some(),
-                )
-            };
-            kept = Some(match kept.filter(|&kept| are_one(entries, kept, call)) {
-                Some(earlier) => {
-                    let (better, worse) = if detail(call) > detail(earlier) {
-                        (call, earlier)
-                    } else {
-                        (earlier, call)
-                    };
-                    entries.leave_out(worse);
-                    better
-                }
-                None => call,
-            });
+            let same = kept.filter(|&kept| are_one(entries, kept, call));
+            kept = Some(same.map_or(call, |earlier| keep_fuller(entries, earlier, call)));
+        }
+    }
+}
+
+/// Leaves out the record that tells less, or else the second, and returns the other.
+fn keep_fuller(entries: &mut Entries, first: u32, second: u32) -> u32 {
+    let detail = |call: u32| {
+        let (facts, call) = (entries.facts_of(call), &entries.calls[call as usize]);
+        (
+            facts.has_prompt,
+            !facts.lossy,
+            call.price.is_some(),
+            facts.tokens.any(),
+            call.latency_ms.is_some(),
+        )
+    };
+    let (fuller, other) = if detail(second) > detail(first) {
+        (second, first)
+    } else {
+        (first, second)
+    };
+    entries.leave_out(other);
+    fuller
+}
+
+fn prompts_agree(first: Facts, second: Facts) -> bool {
+    first.prompt_hash == second.prompt_hash || first.prompt_hash.min(second.prompt_hash) == 0
+}
+
+/// A call directly inside a call with the same prompt is a framework's span around its SDK's. This
+/// finds those that have no response id, as failed ones do.
+fn merge_nested_spans(entries: &mut Entries) {
+    let is_left_out = |entries: &Entries, call: u32| entries.calls[call as usize].duplicate;
+    let spans = std::mem::take(&mut entries.spans).into_iter();
+    let spans: HashMap<_, _> = spans
+        .filter(|&(_, call)| !is_left_out(entries, call))
+        .collect();
+    for (parent_id, child) in std::mem::take(&mut entries.parents) {
+        if let Some(&parent) = spans.get(&parent_id)
+            && parent != child
+            && !is_left_out(entries, parent)
+            && !is_left_out(entries, child)
+            && entries.calls[parent as usize].outcome == entries.calls[child as usize].outcome
+            && prompts_agree(entries.facts_of(parent), entries.facts_of(child))
+        {
+            keep_fuller(entries, child, parent);
         }
     }
 }
@@ -100,11 +128,10 @@ fn are_one_answer(entries: &Entries, earlier: u32, later: u32) -> bool {
     };
     let overlap = later_start - start
         < i64::from(earlier.latency_ms.unwrap_or(0)).max(first.is_traced.into()) + slack;
-    let prompts_agree =
-        first.prompt_hash == second.prompt_hash || first.prompt_hash.min(second.prompt_hash) == 0;
+
     let have_two_witnesses = first.is_traced && second.is_traced || earlier.file != later.file;
     let has_hit = earlier.cache_hit == Some(true) || later.cache_hit == Some(true);
-    overlap && prompts_agree && have_two_witnesses && !has_hit
+    overlap && prompts_agree(first, second) && have_two_witnesses && !has_hit
 }
 
 /// For records without ids. Two servers may log equal lines by chance, so files count as

@@ -56,11 +56,7 @@ impl<'o> Ledger<'o> {
                 self.files.push(File { source, notes });
             }
         }
-        if self.options.strict {
-            self.files[index].check_strictly()
-        } else {
-            Ok(())
-        }
+        self.files[index].check_so_far(self.options.strict)
     }
 
     pub fn close(self) -> anyhow::Result<Log> {

@@ -9,12 +9,18 @@ use crate::units::{count, counted};
 
 /// A folder of a thousand damaged files must not bury the report.
 const MAX_WARNINGS: usize = 10;
+const HOPELESS_LINES: u64 = 100_000;
 const OTHER_LINES: &str = "name the field that holds the prompt with --field prompt=PATH, or give --line-regex for lines of text";
 
 impl File {
     /// Whether it merely lay in a folder of logs, as a manifest or a README does.
     fn is_bystander(&self) -> bool {
-        self.source.is_found && self.notes.calls == 0 && !self.notes.has_broken_records
+        self.source.is_found && self.notes.calls == 0 && !self.is_damaged()
+    }
+
+    /// Whether it is mostly records that cannot be read, rather than something else.
+    fn is_damaged(&self) -> bool {
+        2 * self.notes.broken_records > self.notes.broken.count + self.notes.unrelated.count
     }
 
     pub fn skipped(&self) -> u64 {
@@ -47,7 +53,11 @@ impl File {
         Ok(())
     }
 
-    pub fn check_strictly(&self) -> anyhow::Result<()> {
+    /// Judges the part that is read so far, so that a hopeless file is not read to its end.
+    pub fn check_so_far(&self, strict: bool) -> anyhow::Result<()> {
+        if self.notes.calls == 0 && self.notes.broken.count > HOPELESS_LINES {
+            self.check()?;
+        }
         let faults = self
             .notes
             .broken
@@ -55,7 +65,7 @@ impl File {
             .iter()
             .chain(&self.notes.bad_values.first);
         match faults.min() {
-            Some((line, cause)) if !self.is_bystander() => bail!(
+            Some((line, cause)) if strict && !self.is_bystander() => bail!(
                 "{}, line {line}: {cause}; mend it, or drop --strict to read past it",
                 self.source.name
             ),
@@ -80,7 +90,7 @@ impl File {
                 "none of its records ({}) is a call with a prompt; {remedy}",
                 format.name
             ),
-            None if notes.has_broken_records && notes.unrelated.count == 0 => format!(
+            None if self.is_damaged() => format!(
                 "it is unreadable ({}); export it again",
                 examples(&notes.broken)
             ),

@@ -154,7 +154,7 @@ impl<'r, 'o, D: Digest> Intake<'r, 'o, D> {
         }
         let whole_prompt = request
             .prompt
-            .filter(|_| record.response_id.is_some() && !request.lossy);
+            .filter(|_| (format.traces || record.response_id.is_some()) && !request.lossy);
         let facts = Facts {
             call: index,
             model,
@@ -232,6 +232,12 @@ impl<'r, 'o, D: Digest> Intake<'r, 'o, D> {
             .filter(|id| is_exact && id.len() >= 2 * MIN_ID_LENGTH);
         let asked = (request.prompt, record.outcome as u8);
         if let Some(id) = own_id {
+            if format.traces {
+                entries.spans.push((hash(id), index));
+                entries
+                    .parents
+                    .extend(record.parent_id.map(|id| (hash(id), index)));
+            }
             entries.ids.push((hash((id, asked)), index));
             return true;
         }

@@ -115,7 +115,7 @@ impl<'r, 'o, D: Digest> Search<'r, 'o, D> {
                 .add(line, "neither JSON nor a known kind of line"),
             Found::Broken(cause) => {
                 notes.broken.add(line, cause);
-                notes.has_broken_records = true;
+                notes.broken_records += 1;
             }
         }
     }

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::CHUNK_BYTES;
-use crate::logs::syntax::{names, scan};
+use crate::logs::syntax::{json, names, scan};
 
 /// Under these keys, API replies and exports keep their records.
 const LIST_KEYS: [&str; 21] = [
@@ -98,6 +98,7 @@ fn container_end(bytes: &[u8], start: usize) -> Option<usize> {
                 (end, false) => return Some(end),
             },
             b'{' if open & 1 == 1 && !follows_colon() => return Some(mark),
+            b'{' | b'[' if depth > json::MAX_DEPTH => return Some(mark),
             byte @ (b'{' | b'[') => {
                 (open, depth) = (open << 1 | u128::from(byte == b'{'), depth + 1)
             }

@@ -218,8 +218,9 @@ impl<'a> Value<'a> {
             });
         }
         members.retain(|(_, value)| !matches!(value, Self::Null | Self::List([])));
-        if members.iter().all(|(key, _)| step(key).0.is_some()) {
-            Self::List(arena.collect(members.iter().map(|member| member.1)))
+        let items = members.iter().filter(|(key, _)| step(key).0.is_some());
+        if members.is_empty() || items.clone().next().is_some() {
+            Self::List(arena.collect(items.map(|member| member.1)))
         } else {
             Self::Object(members.into_bump_slice())
         }

@@ -116,3 +116,10 @@ fn a_record_past_the_limit_is_refused_even_when_compressed() {
         "{error}"
     );
 }
+
+#[test]
+fn endless_nesting_and_endless_noise_are_refused() {
+    assert!(refusal("{\"data\":[".repeat(100_000)).contains("limit of 128 levels"));
+    let noise = zstd::encode_all("noise\n".repeat(100_000).as_bytes(), 1).unwrap();
+    assert!(refusal(noise.repeat(10_000)).contains("no usable request"));
+}

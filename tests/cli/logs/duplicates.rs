@@ -92,3 +92,18 @@ fn two_instrumentations_of_one_call_leave_the_fuller_record() {
         "a cache replays the id a minute later"
     );
 }
+
+#[test]
+fn a_failed_call_inside_its_frameworks_span_counts_once() {
+    let run = |id: &str, parent: &str, prompt: &str| json!({"id": id, "parent_run_id": parent, "run_type": "llm", "inputs": {"prompts": [prompt]}, "error": "Timeout"});
+    let log = read(lines(&[
+        run("outer", "chain", "hi"),
+        run("inner", "outer", "hi"),
+        run("sibling", "chain", "hi"),
+        run("tool", "sibling", "ho"),
+    ]));
+    assert_eq!(
+        (log.prompts(), log.input.errors),
+        (vec!["hi", "hi", "ho"], 3)
+    );
+}

@@ -13,6 +13,8 @@ fn a_folder_of_mixed_exports_needs_no_flags() {
     ] {
         folder.write(&format!("export/{name}"), sample(name));
     }
+    let report = folder.json(&["repeats", "export"]);
+    folder.write("export/report.json", report.to_string());
     let input = &folder.json(&["repeats", "export"])["input"];
     assert_eq!(
         (&input["requests"], &input["errors"]),

@@ -380,3 +380,22 @@ fn times_without_a_zone_are_local_unless_the_product_writes_utc() {
         [Some(NINE), Some(NINE + 125)]
     );
 }
+
+#[test]
+fn a_home_made_log_may_share_keys_with_a_product() {
+    let log = read(lines(&[
+        json!({"type": "chat", "start_time": NINE, "trace_id": "t", "prompt": "a"}),
+        json!({"call_type": "chat", "start_time": NINE, "prompt": "b"}),
+    ]));
+    assert_eq!(
+        (log.prompts(), &*log.input.files[0].format),
+        (vec!["a", "b"], "plain")
+    );
+}
+
+#[test]
+fn other_attributes_beside_indexed_messages_do_no_harm() {
+    let attributes =
+        json!({"gen_ai.prompt.0.content": "hi", "gen_ai.prompt.prompt_filter_results": "[]"});
+    assert_eq!(read(batch(&[("a", attributes)])).prompts(), ["hi"]);
+}
