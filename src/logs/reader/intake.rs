@@ -230,7 +230,7 @@ impl<'r, 'o, D: Digest> Intake<'r, 'o, D> {
         let answer_id = record
             .response_id
             .filter(|id| is_exact && id.len() >= 2 * MIN_ID_LENGTH);
-        let asked = (request.prompt, record.outcome as u8);
+        let asked = (request.model, request.prompt, record.outcome as u8);
         if let Some(id) = own_id {
             if format.traces {
                 entries.spans.push((hash(id), index));
@@ -248,7 +248,6 @@ impl<'r, 'o, D: Digest> Intake<'r, 'o, D> {
         if may_overlap {
             let rest = (
                 record.id,
-                request.model,
                 request.user,
                 request.answer,
                 call.time_ms,

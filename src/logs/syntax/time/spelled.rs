@@ -1,25 +1,12 @@
 //! Times that are written for people, read word by word.
 
 use jiff::civil::DateTime;
+use jiff::fmt::strtime;
 use jiff::tz::{Offset, TimeZone};
 
 use super::{Time, instant};
 use crate::logs::syntax::names;
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
 const FILLERS: [&str; 13] = [
     "mon", "tue", "wed", "thu", "fri", "sat", "sun", "t", "at", "st", "nd", "rd", "th",
 ];
@@ -135,14 +122,9 @@ impl<'a> Spelled<'a> {
     }
 
     fn word(&mut self, word: &str) -> Option<()> {
-        let begins = |name: &&str| {
-            word.len() >= 3
-                && name
-                    .get(..word.len())
-                    .is_some_and(|start| start.eq_ignore_ascii_case(word))
-        };
-        if let Some(month) = MONTHS.iter().position(begins) {
-            self.month = Some(month as i8 + 1);
+        let start = &word[..word.len().min(3)];
+        if let Ok(parsed) = strtime::parse("%b", start) {
+            self.month = parsed.month();
         } else if let Some((_, hours)) = ZONES
             .iter()
             .find(|(name, _)| name.eq_ignore_ascii_case(word))
@@ -150,7 +132,7 @@ impl<'a> Spelled<'a> {
             self.offset = self.offset.or(Offset::from_hours(*hours).ok());
         } else if names::is_among(word, &["am", "pm"]) {
             self.afternoon = Some(word.eq_ignore_ascii_case("pm"));
-        } else if self.offset.is_none() && !names::is_among(&word[..word.len().min(3)], &FILLERS) {
+        } else if self.offset.is_none() && !names::is_among(start, &FILLERS) {
             return None;
         }
         Some(())
