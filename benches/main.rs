@@ -1,10 +1,12 @@
 //! Times every command through the built binary, with its peer in the same run.
 //!
-//! `cargo bench -- [logs] [formats] [redis] [large]`. With no part named, all of them run.
+//! `cargo bench -- [logs] [formats] [redis] [semantic] [large]`. With no part named, all of them
+//! run; `semantic` needs `--features semantic`.
 
 mod logs;
 mod measure;
 mod redis;
+mod semantic;
 
 use std::path::Path;
 
@@ -26,6 +28,9 @@ fn main() -> anyhow::Result<()> {
     }
     if wants("redis") {
         redis::run(binary, scratch()?.path(), large)?;
+    }
+    if cfg!(feature = "semantic") && wants("semantic") {
+        semantic::run(binary, scratch()?.path())?;
     }
     Ok(())
 }

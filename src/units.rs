@@ -173,7 +173,10 @@ pub fn money(usd: f64) -> String {
         0.0 => "$0".to_owned(),
         usd if usd >= 99.995 => format!("{sign}${}", count(usd.round() as u64)),
         usd if usd >= 1.0 => format!("{sign}${usd:.2}"),
-        usd => format!("{sign}${usd:.*}", (2.0 - usd.log10().floor()) as usize),
+        usd => format!(
+            "{sign}${usd:.*}",
+            (2.0 - (usd * 1.0005).log10().floor()) as usize
+        ),
     }
 }
 

@@ -30,6 +30,7 @@ impl Facts {
         for term in terms {
             let standing = vocabulary.standing(term.id);
             let is_fact = match (term.kind, standing) {
+                (Kind::Pairing, _) => false,
                 // A number that never holds may be a price that ticks, so it is never written off.
                 (Kind::Number, _) | (_, Some(Standing::Firm | Standing::Lasting)) => true,
                 (_, Some(Standing::Wording)) => false,
@@ -80,7 +81,10 @@ mod tests {
                 "Ticket a81f0c22d9e4 says 4 days",
                 "Ticket 77b1e09c5a3f says 4 days",
             ),
-            ("No problem, it is available.", "Yes, we have it in stock."),
+            (
+                "No problem, it is available. Ticket #48213.",
+                "Yes, we have it in stock. Ticket #90377.",
+            ),
         ] {
             assert!(!differ(a, b), "{a} / {b}");
         }

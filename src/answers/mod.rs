@@ -3,11 +3,13 @@
 //! and the words that this log shows to last.
 
 mod facts;
+mod merges;
 mod split;
 mod terms;
 mod vocabulary;
 
 pub use facts::Facts;
+pub use merges::{Exchange, Merge};
 pub use split::Split;
 
 use crate::traffic::{Arrival, RowId, Trace, Traffic};
@@ -43,7 +45,11 @@ impl<'a> Answers<'a> {
 
     /// The share of their words that two requests' answers have in common.
     pub fn overlap(&self, rows: [RowId; 2]) -> f64 {
-        let [a, b] = rows.map(|row| terms::read(self.traffic.answer(row).unwrap_or("")).0);
+        let [a, b] = rows.map(|row| {
+            let mut terms = terms::read(self.traffic.answer(row).unwrap_or("")).0;
+            terms.retain(|term| term.kind != terms::Kind::Pairing);
+            terms
+        });
         let shared = a
             .iter()
             .filter(|term| b.binary_search_by_key(&term.id, |other| other.id).is_ok())

@@ -6,18 +6,20 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// A hashed piece of an answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Term {
     pub id: u32,
     pub kind: Kind,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
     Number,
     /// Capitalised inside a sentence.
     Name,
     Word,
+    /// A number with the word before it, which shows when two numbers trade places.
+    Pairing,
 }
 
 /// One bit for each state of `states.txt` that an answer affirms, and one for each that it denies.
@@ -37,6 +39,8 @@ impl States {
 
 /// Runs of letters and digits this long are ids, which differ in every answer.
 const ID_LENGTH: usize = 12;
+/// So are numbers after these.
+const ID_LABELS: [&str; 5] = ["#", "id", "ref", "reference", "ticket"];
 
 /// The answer's distinct terms, sorted, and its states.
 pub fn read(answer: &str) -> (Vec<Term>, States) {
@@ -87,6 +91,7 @@ fn without_list_number(line: &str) -> &str {
 }
 
 fn add_words(mut rest: &str, terms: &mut Vec<Term>) {
+    let mut before = "";
     while let Some(first) = rest.chars().next() {
         let mut length = first.len_utf8();
         if is_han(first) {
@@ -102,19 +107,30 @@ fn add_words(mut rest: &str, terms: &mut Vec<Term>) {
             {
                 whole.len()
             } else if first.is_ascii_digit() {
-                add_number(rest, terms)
+                let (number, length) = number(rest);
+                if !ID_LABELS.contains(&before) {
+                    terms.push(number);
+                    terms.push(Term {
+                        id: number.id.rotate_left(7) ^ term(before, Kind::Word).id,
+                        kind: Kind::Pairing,
+                    });
+                }
+                length
             } else {
                 let word = &whole[..run(whole, is_letter)];
                 terms.push(term(word, Kind::Word));
                 word.len()
             };
         }
+        if first == '#' || first.is_alphanumeric() {
+            before = &rest[..length];
+        }
         rest = &rest[length..];
     }
 }
 
-/// Adds the number that starts `text`, so spelled that 1,200.50 and 1200,5 agree. Returns its length.
-fn add_number(text: &str, terms: &mut Vec<Term>) -> usize {
+/// The number that starts `text`, so spelled that 1,200.50 and 1200,5 agree, and its length.
+fn number(text: &str) -> (Term, usize) {
     let mut end = run(text, |c| c.is_ascii_digit());
     let mut number = text[..end].trim_start_matches('0').to_owned();
     while let Some(after) = text[end..].strip_prefix(['.', ',']) {
@@ -130,8 +146,7 @@ fn add_number(text: &str, terms: &mut Vec<Term>) -> usize {
         }
         end += 1 + digits.len();
     }
-    terms.push(term(&number, Kind::Number));
-    end
+    (term(&number, Kind::Number), end)
 }
 
 fn names(answer: &str) -> impl Iterator<Item = &str> {

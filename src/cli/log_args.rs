@@ -101,7 +101,7 @@ impl CostArgs {
 #[command(next_help_heading = "Cost model")]
 pub struct AdviceArgs {
     /// The share of hits that may serve an outdated answer, in every category [default: 1%]
-    #[arg(long, value_name = "SHARE")]
+    #[arg(long, value_name = "SHARE", value_parser = budget)]
     stale_budget: Option<Share>,
 
     /// The TTLs in production today, to compare with: 30m, or factual=6h,realtime=5m
@@ -110,6 +110,15 @@ pub struct AdviceArgs {
 
     #[command(flatten)]
     cost: CostArgs,
+}
+
+fn budget(text: &str) -> Result<Share, String> {
+    match text.parse()? {
+        Share(0.5..) if !text.contains('%') => Err(format!(
+            "that allows most hits to be stale; write {text}% if you mean per cent"
+        )),
+        share => Ok(share),
+    }
 }
 
 impl AdviceArgs {

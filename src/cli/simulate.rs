@@ -74,7 +74,7 @@ struct PolicyArgs {
     #[arg(long, value_name = "SHARE", num_args = 0..=1, require_equals = true, default_missing_value = "10%")]
     refresh_ahead: Option<Share>,
 
-    /// Empty the cache at this time, as a flush or a restart does
+    /// Empty the cache at this time, as a flush or a restart does; UTC if it has no zone
     #[arg(long, alias = "restart-at", value_name = "TIME", value_parser = time)]
     flush_at: Vec<Timestamp>,
 
@@ -84,8 +84,9 @@ struct PolicyArgs {
 }
 
 fn time(text: &str) -> Result<Timestamp, String> {
-    text.parse()
-        .map_err(|_| "write a time with its zone, as 2026-12-09T20:00Z".to_owned())
+    let ms = crate::logs::parse_time(text, &jiff::tz::TimeZone::UTC);
+    ms.and_then(|ms| Timestamp::from_millisecond(ms).ok())
+        .ok_or_else(|| "write it as 2026-12-09T20:00Z".to_owned())
 }
 
 pub fn run(args: Args, mut settings: Settings) -> anyhow::Result<Exit> {

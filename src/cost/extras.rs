@@ -61,8 +61,14 @@ impl NegativeCaching {
         let refusals = Trace::of_refusals(model.traffic, model.trace.keying);
         let mut sums = [Tally::default(); 2];
         for lane in model.trace.lanes.iter().chain(&refusals.lanes) {
+            // Where good answers are not worth caching, empty ones still are, unless they are private.
+            let ttl = policy
+                .rule(lane)
+                .ttl
+                .max(i64::from(lane.profile.ceiling > 0));
             let rules = [0, millis(NEGATIVE_TTL)].map(|negative_ttl| Rule {
                 negative_ttl,
+                ttl,
                 ..policy.rule(lane)
             });
             for key in lane

@@ -17,9 +17,10 @@ use crate::traffic::{Arrival, Key, Keying, Lane, Trace, Traffic};
 /// Bounds on the answers that are compared in one category.
 const QUESTIONS_READ: usize = 5_000;
 const ANSWERS_READ: usize = 384;
-const QUESTIONS_SPLIT: usize = 200;
-/// Answers belong to their users if the user alone changes this share of them.
-const PER_USER_EFFECT: f64 = 0.05;
+const QUESTIONS_SPLIT: usize = 500;
+/// Answers belong to their users if the user alone changes this share of a category's, or the
+/// second share of one question's.
+const PER_USER_EFFECT: (f64, f64) = (0.05, 0.5);
 /// Keys are summed in blocks of a fixed size, so that no sum depends on the number of threads.
 const BLOCK: usize = 256;
 
@@ -30,7 +31,7 @@ pub struct Model<'a> {
     pub(super) trace: Trace,
     /// One for each lane.
     pub(super) evidence: Vec<Evidence>,
-    answers: Answers<'a>,
+    pub(super) answers: Answers<'a>,
 }
 
 /// What the answers of one category show.
@@ -39,6 +40,8 @@ pub(super) struct Evidence {
     pub freshness: Result<Freshness, NoEvidence>,
     /// Different users get different answers to one question.
     pub per_user: bool,
+    /// The ranks of the questions that show so by themselves.
+    pub per_user_questions: Vec<usize>,
 }
 
 impl<'a> Model<'a> {
@@ -54,7 +57,7 @@ impl<'a> Model<'a> {
         );
         ensure!(
             traffic.has_times(),
-            "no request in the logs has a time, and TTLs depend on when requests arrive; map the log's time field, or use `repeats`, which needs none"
+            "no request in the logs has a time of day, and TTLs depend on when requests arrive; map the log's time field, or use `repeats`, which needs none"
         );
         traffic.check(keying)?;
         let trace = Trace::new(traffic, keying);
@@ -133,7 +136,7 @@ impl Evidence {
             history: answers.history(key.arrivals, ANSWERS_READ),
         };
         let questions: Vec<_> = keys.par_iter().map(question).collect();
-        let by_user = keys
+        let splits: Vec<_> = keys
             .par_iter()
             .take(if traffic.has_users() {
                 QUESTIONS_SPLIT
@@ -141,14 +144,21 @@ impl Evidence {
                 0
             })
             .map(|key| Split::test(answers, key.arrivals, |row| traffic.user(row)))
-            .reduce(Split::default, Split::merge);
+            .collect();
+        let all = splits.iter().copied().fold(Split::default(), Split::merge);
+        let (of_all, of_one) = PER_USER_EFFECT;
+        let per_user_questions: Vec<_> = (0..splits.len())
+            .filter(|&rank| splits[rank].effect() >= of_one && splits[rank].is_significant(all))
+            .collect();
         Self {
             freshness: if traffic.has_answers() {
                 Freshness::fit(&questions, &ALWAYS)
             } else {
                 Err(NoEvidence::NoAnswers)
             },
-            per_user: by_user.effect() >= PER_USER_EFFECT && by_user.is_significant(by_user),
+            per_user: !per_user_questions.is_empty()
+                || all.effect() >= of_all && all.is_significant(all),
+            per_user_questions,
             questions,
         }
     }

@@ -16,15 +16,16 @@ use super::model::{Evidence, Model, sweep, sweep_key};
 use super::policy::{Policy, Tier};
 use super::replay::Rule;
 use super::simulate::{CategoryTrial, Scenario, Trial, observed_hit_rate};
+use crate::answers::Merge;
 use crate::config::cost::CostSettings;
 use crate::logs::Input;
 use crate::prompts::{Level, Profile};
-use crate::traffic::{Keying, Lane, Sampling, Trace, Traffic};
+use crate::traffic::{Clusters, Keying, Lane, Sampling, Trace, Traffic};
 use crate::units::{MINUTE, Seconds};
 
 /// The TTL that caches get when nobody has measured.
 pub const USUAL_FLAT_TTL: u64 = 30 * MINUTE;
-const FAST_QUESTIONS_NAMED: usize = 5;
+const QUESTIONS_NAMED: usize = 5;
 /// Another set-up is only worth a mention if it is worth this much more.
 const NOTABLY_BETTER: f64 = 1.02;
 
@@ -43,6 +44,8 @@ pub struct Recommendation {
     /// The hit rate of the cache that wrote the log, where the log records it.
     pub observed_hit_rate: Option<f64>,
     pub categories: Vec<Advice>,
+    /// Wordings that this key merges although they get different answers.
+    pub merges_to_review: Vec<Merge>,
     pub negative_caching: Option<NegativeCaching>,
     pub hot_keys: Vec<HotKey>,
     pub tiers: Option<Tiers>,
@@ -76,13 +79,14 @@ pub struct Reasons {
     pub limited_by: Limit,
     pub starting_ttl_seconds: u64,
     pub ceiling_seconds: u64,
-    pub stale_budget: f64,
     /// The 90% interval around the stale rate.
     pub stale_rate_interval: Option<[f64; 2]>,
     pub change: Option<Change>,
     pub no_evidence: Option<NoEvidence>,
     /// The log shows that different users get different answers.
     pub per_user: bool,
+    /// The most asked of the questions that show it.
+    pub per_user_questions: Vec<String>,
     pub current_ttl_seconds: Option<u64>,
     pub observed_hit_rate: Option<f64>,
     /// The log seems to hold only the misses of a cache with about this TTL.
@@ -182,6 +186,7 @@ impl Recommendation {
                 .zip(advised)
                 .map(|(outcome, (_, reasons, _))| Advice { outcome, reasons })
                 .collect(),
+            merges_to_review: model.answers.doubtful_merges(&model.trace, QUESTIONS_NAMED),
             negative_caching: NegativeCaching::new(&model, &policy),
             hot_keys: HotKey::find(&model, &policy),
             tiers: Tiers::new(&model, &policy, &trial.total),
@@ -189,6 +194,38 @@ impl Recommendation {
             hours: trial.hours,
             policy,
         })
+    }
+
+    /// What a month's saving would grow by if the traffic had these clusters. A category that now
+    /// has too few repeats gets its starting TTL.
+    pub fn gain_per_month(
+        &self,
+        traffic: &Traffic,
+        clusters: &Clusters,
+        settings: &CostSettings,
+    ) -> Option<f64> {
+        let trace = Trace::of_clusters(traffic, self.matching, clusters);
+        let tally = |lane: &Lane| {
+            let lacks_repeats = self
+                .category(&lane.name)
+                .is_some_and(|advice| advice.reasons.limited_by == Limit::Repeats);
+            let tier = if lacks_repeats {
+                starting_tier(&lane.profile)
+            } else {
+                self.policy.tier(&lane.name)
+            };
+            sweep(lane, &ALWAYS, None, &[tier.rule(settings.expiry)])[0]
+        };
+        let scale = Scale {
+            span_seconds: self.span_seconds,
+            memory_price: settings.memory_price,
+        };
+        Some(
+            scale
+                .figures(&trace.lanes.iter().map(tally).sum())
+                .saving_per_month?
+                - self.total.saving_per_month?,
+        )
     }
 
     pub fn category(&self, name: &str) -> Option<&Advice> {
@@ -350,12 +387,17 @@ fn advise(
         limited_by,
         starting_ttl_seconds: profile.starting_ttl,
         ceiling_seconds: profile.ceiling,
-        stale_budget: grounds.stale_budget,
         stale_rate_interval: chosen
             .and_then(|n| Some(freshness?.interval(tallies[n].stale_rate()?))),
         change: freshness.map(|freshness| freshness.change.clone()),
         no_evidence: evidence.freshness.as_ref().err().copied(),
         per_user: evidence.per_user,
+        per_user_questions: evidence
+            .per_user_questions
+            .iter()
+            .take(QUESTIONS_NAMED)
+            .map(|&rank| traffic.prompt_of(lane.key(rank).arrivals))
+            .collect(),
         current_ttl_seconds: current.map(|ttl| ttl.0),
         observed_hit_rate: observed_hit_rate(
             traffic,
@@ -392,7 +434,7 @@ fn fast_questions(
         .filter_map(|key| Some((key, freshness.fast_life(key.rank)?)))
     {
         sweep_key(&key, &ALWAYS, Some(freshness), rules, &mut tallies);
-        if named.len() < FAST_QUESTIONS_NAMED {
+        if named.len() < QUESTIONS_NAMED {
             named.push(FastQuestion {
                 prompt: traffic.prompt_of(key.arrivals),
                 requests: key.arrivals.len() as u64,

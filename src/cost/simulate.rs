@@ -54,6 +54,7 @@ pub struct Trial {
     /// Calls that failed for good, which no other figure counts, and those that the cache absorbed.
     pub refused_requests: u64,
     pub refused_hits: u64,
+    pub refused_saving_per_month: Option<f64>,
     pub hours: Vec<Hour>,
     /// Half of the 95% interval around a sample's hit rate.
     #[serde(skip)]
@@ -69,6 +70,7 @@ pub struct CategoryTrial {
     pub figures: Figures,
     pub peak_memory_bytes: u64,
     pub leaking_hits: u64,
+    pub stale_budget: f64,
 }
 
 impl Simulation {
@@ -136,7 +138,18 @@ impl Trial {
                     hits[key.rank] += u32::from(matches!(event, Event::Hit { .. }));
                 },
             );
-            let leaks = (lane.profile.private || evidence.per_user) && !keying.key_by.user;
+            let leaking_hits = match &evidence.per_user_questions[..] {
+                _ if keying.key_by.user => 0.0,
+                known @ [_, ..] if !lane.profile.private => {
+                    known.iter().map(|&rank| f64::from(hits[rank])).sum()
+                }
+                _ if lane.profile.private || evidence.per_user => tally.hits,
+                _ => 0.0,
+            };
+            let budget = lane
+                .profile
+                .stale_budget
+                .unwrap_or(model.settings.stale_budget);
             let tier = policy.tier(&lane.name);
             categories.push(CategoryTrial {
                 name: lane.name.clone(),
@@ -144,7 +157,8 @@ impl Trial {
                 jitter_seconds: if tier.ttl.0 > 0 { tier.jitter.0 } else { 0 },
                 figures: model.scale().figures(&tally),
                 peak_memory_bytes: memory.peak_bytes(),
-                leaking_hits: if leaks { tally.hits.round() as u64 } else { 0 },
+                leaking_hits: leaking_hits.round() as u64,
+                stale_budget: budget.0,
             });
             if model.traffic.is_sample() {
                 sampled.extend(
@@ -178,6 +192,7 @@ impl Trial {
             peak_minute,
             refused_requests: refused.requests.round() as u64,
             refused_hits: refused.hits.round() as u64,
+            refused_saving_per_month: model.scale().figures(&refused).saving_per_month,
             hours,
             margin: margin(sampled.iter().copied()),
         }

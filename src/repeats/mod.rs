@@ -2,7 +2,7 @@
 
 mod busters;
 mod groups;
-mod review;
+mod keywords;
 mod thresholds;
 mod top;
 
@@ -14,14 +14,14 @@ use serde::Serialize;
 
 pub use busters::KeyBuster;
 pub use groups::{Group, Repetition};
-pub use review::{Keyword, Merge};
+pub use keywords::Keyword;
 pub use thresholds::{AtThreshold, Thresholds};
 pub use top::{Cluster, Wording};
 
-use crate::answers::Answers;
+use crate::answers::{Answers, Merge};
 use crate::cost::{observed_hit_rate, reachable_hit_rate};
 use crate::logs::Input;
-use crate::prompts::Level;
+use crate::prompts::{KeyBy, Level};
 use crate::traffic::{Clusters, Keying, RowId, Sampling, Trace, Traffic, margin};
 use crate::units::ratio;
 
@@ -56,8 +56,10 @@ pub struct Repeats {
     pub keyword_candidates: Vec<Keyword>,
     /// With `--match semantic`.
     pub semantic: Option<Thresholds>,
-    /// Calls that failed for good with a prompt that had done so before.
-    pub repeated_errors: u64,
+    /// Prompts that failed for good more than once, the commonest first.
+    pub failing: Vec<Wording>,
+    /// The repeat rate with nothing but the prompt in the key. `None` if a cache is needed anyway.
+    pub prompt_only_repeat_rate: Option<f64>,
     /// The cluster of each of [`Traffic::answered`].
     #[serde(skip)]
     pub assignments: Vec<u32>,
@@ -92,12 +94,14 @@ impl Repeats {
         );
         let by_name = || {
             let mut users = groups.by(|row| traffic.user(row), top);
+            let mut models = groups.by(|row| traffic.model(row), usize::MAX);
             users
                 .iter_mut()
-                .for_each(|user| user.name = traffic.shown(&user.name));
+                .chain(&mut models)
+                .for_each(|group| group.name = traffic.shown(&group.name));
             [
                 groups.by(|row| Some(traffic.category(row)), usize::MAX),
-                groups.by(|row| traffic.model(row), usize::MAX),
+                models,
                 users,
             ]
         };
@@ -114,7 +118,7 @@ impl Repeats {
             },
             || {
                 (
-                    review::merges(traffic, &trace, &answers, top),
+                    answers.doubtful_merges(&trace, top),
                     busters::find(traffic, &by_level),
                 )
             },
@@ -155,15 +159,28 @@ impl Repeats {
             clusters,
             key_busters,
             merges_to_review,
-            keyword_candidates: review::keywords(traffic, &trace, top),
+            keyword_candidates: keywords::find(traffic, &trace, top),
             semantic,
-            repeated_errors: refusals
-                .lanes
-                .iter()
-                .flat_map(|lane| lane.repeated())
-                .map(|key| key.weight * (key.arrivals.len() - 1) as f64)
-                .sum::<f64>()
-                .round() as u64,
+            failing: refusals
+                .hottest(top)
+                .into_iter()
+                .map(|arrivals| Wording {
+                    prompt: traffic.prompt_of(arrivals),
+                    requests: arrivals.len() as u64,
+                })
+                .collect(),
+            prompt_only_repeat_rate: repeat_rate
+                .filter(|&rate| Verdict::of(rate) != Verdict::Needed)
+                .and_then(|_| {
+                    groups::repetition(
+                        traffic,
+                        &traffic.clusters(Keying {
+                            key_by: KeyBy::new(&[]),
+                            ..keying
+                        }),
+                    )
+                    .repeat_rate
+                }),
             assignments: by_level.pop().unwrap_or_default().of,
         }
     }

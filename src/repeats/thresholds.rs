@@ -5,8 +5,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::groups::{Repetition, repetition};
-use super::review::Exchange;
-use crate::answers::Answers;
+use crate::answers::{Answers, Exchange};
 use crate::cost::reachable_hit_rate;
 use crate::prompts::semantic::Step;
 use crate::traffic::{Paraphrases, RowId, Trace, Traffic};

@@ -8,7 +8,6 @@ use crate::cost::{Limit, Recommendation};
 use crate::lint::Severity;
 use crate::repeats::Repeats;
 use crate::traffic::Buster;
-use crate::units::per_month;
 
 const MOST: usize = 8;
 /// Today's stale rate must pass its budget by this factor to be a risk and not an estimate's error.
@@ -32,6 +31,11 @@ pub enum Task {
         category: String,
         keys: u64,
     },
+    /// The advised key merges prompts that get different answers.
+    ReviewMerges {
+        clusters: usize,
+        example: [String; 2],
+    },
     ShortenTtl {
         category: String,
         from_seconds: u64,
@@ -47,13 +51,12 @@ pub enum Task {
         fix: String,
         more_patterns: usize,
     },
-    /// The gain is over today's TTLs where they are known, and else over no cache.
+    /// The gain is over today's TTLs or logged hits where they are known, and else over no cache.
     SetTtls {
         ttl_seconds: Vec<(String, u64)>,
         hit_rate: f64,
         hit_rate_today: Option<f64>,
     },
-    /// The saving is an upper bound: not every freed repeat comes soon enough to hit.
     RemoveBusters {
         busters: Vec<Buster>,
         repeat_rate: f64,
@@ -76,7 +79,7 @@ pub enum Task {
 impl Task {
     fn urgency(&self) -> u8 {
         match self {
-            Self::CompleteScan | Self::CheckPrivateKeys { .. } => 0,
+            Self::CompleteScan | Self::CheckPrivateKeys { .. } | Self::ReviewMerges { .. } => 0,
             Self::ShortenTtl { .. }
             | Self::Fix {
                 severity: Severity::Error,
@@ -92,7 +95,8 @@ impl Task {
     }
 }
 
-pub(super) fn of(weekly: &Weekly) -> Vec<Action> {
+/// `without_busters` is what a month would gain from removing the key busters.
+pub(super) fn of(weekly: &Weekly, without_busters: Option<f64>) -> Vec<Action> {
     let mut actions: Vec<_> = risks(weekly)
         .into_iter()
         .map(|task| Action {
@@ -101,7 +105,12 @@ pub(super) fn of(weekly: &Weekly) -> Vec<Action> {
         })
         .collect();
     actions.extend(weekly.recommend.iter().flat_map(savings));
-    actions.extend(weekly.repeats.as_ref().and_then(busters));
+    actions.extend(
+        weekly
+            .repeats
+            .as_ref()
+            .and_then(|repeats| busters(repeats, without_busters)),
+    );
     let saving = |action: &Action| action.saving_per_month.unwrap_or(0.0);
     actions.sort_by(|a, b| {
         a.task
@@ -145,6 +154,14 @@ fn risks(weekly: &Weekly) -> Vec<Task> {
         let calls = redis.total(|server| server.keys_calls);
         tasks.extend((calls > 0).then_some(Task::ReplaceKeysCommand { calls }));
     }
+    let merges = weekly
+        .recommend
+        .as_ref()
+        .map_or(&[][..], |advice| &advice.merges_to_review);
+    tasks.extend(merges.first().map(|worst| Task::ReviewMerges {
+        clusters: merges.len(),
+        example: worst.examples.clone().map(|example| example.prompt),
+    }));
     for advice in weekly
         .recommend
         .iter()
@@ -166,7 +183,7 @@ fn risks(weekly: &Weekly) -> Vec<Task> {
         if reasons.limited_by == Limit::Privacy {
             tasks.extend((keys > 0).then_some(Task::CheckPrivateKeys { category, keys }));
         } else if let Some((from_seconds, stale_rate)) = today.filter(|&(ttl, stale)| {
-            ttl > advice.outcome.ttl_seconds && stale > OVER_BUDGET * reasons.stale_budget
+            ttl > advice.outcome.ttl_seconds && stale > OVER_BUDGET * advice.outcome.stale_budget
         }) {
             tasks.push(Task::ShortenTtl {
                 category,
@@ -188,18 +205,25 @@ fn savings(advice: &Recommendation) -> Vec<Action> {
             &category.outcome.figures,
             &category.reasons,
         );
-        let today = reasons
+        // Without today's TTL, the hits that the log records show what the cache already saves.
+        let logged_hits =
+            (reasons.observed_hit_rate.unwrap_or(0.0) * figures.requests as f64).round() as u64;
+        let hits_today = reasons
             .alternatives
             .current
             .as_ref()
-            .unwrap_or(&reasons.alternatives.no_cache);
-        if figures.hits > today.hits {
+            .map_or(logged_hits, |today| today.hits);
+        if figures.hits > hits_today {
             ttl_seconds.push((name.clone(), category.outcome.ttl_seconds));
-            extra_hits += figures.hits - today.hits;
-            let gain = figures
-                .saving_per_month
-                .zip(today.saving_per_month)
-                .map(|(advised, today)| advised - today);
+            extra_hits += figures.hits - hits_today;
+            let gain = figures.saving_per_month.map(|advised| {
+                let today = reasons
+                    .alternatives
+                    .current
+                    .as_ref()
+                    .and_then(|today| today.saving_per_month);
+                advised - today.unwrap_or(advised * hits_today as f64 / figures.hits as f64)
+            });
             saving = saving
                 .into_iter()
                 .chain(gain)
@@ -246,7 +270,8 @@ fn savings(advice: &Recommendation) -> Vec<Action> {
             .alternatives
             .current
             .as_ref()
-            .map(|today| today.hit_rate);
+            .map(|today| today.hit_rate)
+            .or(advice.observed_hit_rate);
         actions.insert(
             0,
             Action {
@@ -262,8 +287,8 @@ fn savings(advice: &Recommendation) -> Vec<Action> {
     actions
 }
 
-fn busters(repeats: &Repeats) -> Option<Action> {
-    let first = repeats.key_busters.first()?;
+/// No task if they only hide repeats that could not be cached anyway, such as private ones.
+fn busters(repeats: &Repeats, saving_per_month: Option<f64>) -> Option<Action> {
     let task = Task::RemoveBusters {
         busters: repeats
             .key_busters
@@ -271,12 +296,12 @@ fn busters(repeats: &Repeats) -> Option<Action> {
             .map(|found| found.buster)
             .collect(),
         repeat_rate: repeats.chosen().repeat_rate?,
-        repeat_rate_without: first.repeat_rate_without_all,
+        repeat_rate_without: repeats.key_busters.first()?.repeat_rate_without_all,
     };
-    Some(Action {
-        task,
-        saving_per_month: first
-            .extra_avoidable_spend_without_all
-            .and_then(|spend| per_month(spend, repeats.span_seconds)),
-    })
+    saving_per_month
+        .is_none_or(|saving| saving > 0.0)
+        .then_some(Action {
+            task,
+            saving_per_month,
+        })
 }

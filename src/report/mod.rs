@@ -19,6 +19,7 @@ use crate::keyspace::inventory::Inventory;
 use crate::keyspace::{Access, Keyspace, Latency, Node, Summary};
 use crate::lint::{self, Outcome};
 use crate::logs::Input;
+use crate::prompts::Level;
 use crate::repeats::Repeats;
 use crate::traffic::{Keying, Traffic};
 
@@ -97,6 +98,23 @@ impl Weekly {
             keyspace,
             previous.as_ref(),
         );
+        let without_busters = || {
+            let (traffic, advice) = (logs?.0, recommend.as_ref()?);
+            let found = repeats
+                .as_ref()
+                .map(|repeats| &repeats.key_busters)
+                .filter(|found| !found.is_empty())?;
+            let keying = Keying {
+                level: advice.matching.level.min(Level::Similar),
+                ..advice.matching
+            };
+            advice.gain_per_month(
+                traffic,
+                &traffic.clusters_without(found.iter().map(|found| found.buster).collect(), keying),
+                &settings.cost,
+            )
+        };
+        let without_busters = without_busters();
         let mut weekly = Self {
             input: logs.map(|(traffic, _)| traffic.input.clone()),
             scan: keyspace.map(|keyspace| keyspace.scan.clone()),
@@ -110,7 +128,7 @@ impl Weekly {
             recommend,
         };
         weekly.gap = Gap::of(&weekly);
-        weekly.actions = actions::of(&weekly);
+        weekly.actions = actions::of(&weekly, without_busters);
         Ok(weekly)
     }
 }

@@ -117,7 +117,9 @@ impl Traffic {
             .meanings
             .get(id as usize)
             .filter(|_| keying.level == Level::Semantic);
-        let text = meaning.copied().or(self.kept.marks.text(id, without));
+        let text = meaning
+            .copied()
+            .or(self.kept.marks.text(id, keying.level, without));
         self.scoped(
             text.unwrap_or(self.row(id).text_at(keying.level)),
             id,

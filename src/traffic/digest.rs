@@ -11,6 +11,8 @@ use crate::prompts::{Categories, Level, Similar, SimilarWorker, TextVerdict, nor
 /// How many prompts each thread remembers the work for.
 const REMEMBERED: usize = 1 << 15;
 
+const TURNS_RECALLED: usize = 4;
+
 /// One request, without its text.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Row {
@@ -131,7 +133,21 @@ impl<'a> Digester<'a> {
     }
 
     fn row(&mut self, text: &str, request: &Request<'_>, mark: &mut Mark) -> Row {
-        let prompt = self.prompt(text);
+        let mut prompt = self.prompt(text);
+        // "Savings" is as private as the "What is my balance?" that led to it.
+        for turn in request
+            .context
+            .iter()
+            .rev()
+            .filter(|message| message.role == "user")
+            .take(TURNS_RECALLED)
+        {
+            if !prompt.verdict.is_private() {
+                prompt.verdict = Some(self.prompt(&turn.text).verdict)
+                    .filter(|earlier| earlier.is_private())
+                    .unwrap_or(prompt.verdict);
+            }
+        }
         let row = Row {
             text: prompt.text,
             context: self.context(request, mark),
@@ -154,18 +170,14 @@ impl<'a> Digester<'a> {
             .finder
             .strip(Place::Params, request.params, row.params, request, mark)
             .map_or(row.params, hash);
-        mark.text = row.text_at(self.keying.level);
+        mark.text = row.text;
         if prompt.may_be_volatile
             && let Some(steady) = self
                 .finder
                 .strip(Place::Message, text, row.text[0], request, mark)
                 .map(str::to_owned)
         {
-            mark.text = Row {
-                text: self.prompt(&steady).text,
-                ..row
-            }
-            .text_at(self.keying.level);
+            mark.text = self.prompt(&steady).text;
         }
         row
     }
@@ -185,7 +197,7 @@ impl Digest for Digester<'_> {
             .unwrap_or_default();
         // By what is steady in a request, so that a sample can still show its key busters.
         let unit = mix(
-            mark.text,
+            mark.text[self.keying.level.min(Level::Similar) as usize],
             if self.keying.key_by.context {
                 mark.context
             } else {
@@ -201,10 +213,13 @@ impl Digest for Digester<'_> {
             request.prompt.unwrap_or(""),
             texts::prompt_bytes(self.keying.level),
         ));
-        self.batch.answers.push(texts::cut(
-            request.answer.unwrap_or("").trim_ascii(),
-            texts::ANSWER_BYTES,
-        ));
+        self.batch.answers.push(
+            request
+                .answer
+                .filter(|answer| answer.len() <= texts::ANSWER_BYTES)
+                .unwrap_or("")
+                .trim_ascii(),
+        );
         self.batch.marks.push(mark);
         true
     }

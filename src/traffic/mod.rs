@@ -25,7 +25,7 @@ use crate::config::Settings;
 use crate::logs::{self, Call, Input, Outcome, ReadOptions};
 use crate::prompts::{Categories, Level, Profile, Similar};
 use crate::text;
-use crate::units::DAY;
+use crate::units::{DAY, HOUR};
 use digest::{Batch, Digester, Row};
 use names::Names;
 use sample::{Gate, Sieve};
@@ -37,6 +37,11 @@ pub type RowId = u32;
 
 /// A silence longer than this lies between two exports, or after a stray time, not within a log.
 const LONGEST_SILENCE_MS: i64 = 4 * DAY as i64 * 1000;
+
+/// Times are mere dates if many requests share a few round ones that lie a day or more apart.
+const FEWEST_TO_TELL_DATES: usize = 20;
+const SHORTEST_DAY_MS: i64 = 23 * HOUR as i64 * 1000;
+const QUARTER_HOUR_MS: i64 = HOUR as i64 * 250;
 
 const WORDINGS_TRIED: usize = 256;
 
@@ -72,6 +77,7 @@ pub struct Traffic {
     sample: Option<f64>,
     unmask: bool,
     has_users: bool,
+    has_times: bool,
 }
 
 /// What remains of the batches.
@@ -132,9 +138,15 @@ impl Traffic {
             .filter_map(|&row| log.calls[row as usize].time_ms);
         let gaps = times
             .clone()
-            .zip(times.skip(1))
+            .zip(times.clone().skip(1))
             .map(|(before, after)| after - before);
+        let are_dates = times.clone().nth(FEWEST_TO_TELL_DATES).is_some()
+            && gaps.clone().all(|gap| gap == 0 || gap >= SHORTEST_DAY_MS)
+            && 2 * gaps.clone().filter(|&gap| gap == 0).count() > answered.len()
+            && times.clone().all(|time| time % QUARTER_HOUR_MS == 0)
+            && gaps.clone().any(|gap| gap > 0);
         let traffic = Self {
+            has_times: times.clone().next().is_some() && !are_dates,
             span_seconds: gaps.filter(|&gap| gap <= LONGEST_SILENCE_MS).sum::<i64>() as f64
                 / 1000.0,
             has_users: answered
@@ -192,10 +204,9 @@ impl Traffic {
         !self.kept.answers.is_empty()
     }
 
+    /// Whether requests have times, and finer ones than their day.
     pub fn has_times(&self) -> bool {
-        self.answered
-            .last()
-            .is_some_and(|&row| self.call(row).time_ms.is_some())
+        self.has_times
     }
 
     pub fn has_users(&self) -> bool {

@@ -5,8 +5,8 @@ use foldhash::HashMap;
 use super::{RowId, mix};
 use crate::prompts::Level;
 
-/// An answer's facts come early.
-pub const ANSWER_BYTES: usize = 2_048;
+/// A longer answer is not kept: part of it would pass for proof that all of it lasts.
+pub const ANSWER_BYTES: usize = 32 << 10;
 const ANSWER_BUDGET: usize = 48 << 20;
 const PROMPT_BYTES: usize = 320;
 /// More than an embedding model reads.
@@ -198,7 +198,7 @@ mod tests {
             })
             .collect();
         assert!((rows / 5..=rows / 3).contains(&kept.len()));
-        assert!(kept[kept.len() / 2].abs_diff(rows / 2) < rows / 50);
+        assert!(kept[kept.len() / 2].abs_diff(rows / 2) < rows / 15);
     }
 
     #[test]

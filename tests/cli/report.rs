@@ -94,6 +94,24 @@ fn advised_and_deployed_ttls_stand_side_by_side_and_risks_come_before_savings() 
 }
 
 #[test]
+fn savings_leave_out_private_repeats_and_what_a_cache_already_saves() {
+    let stamped = (0..200).map(|n| {
+        let messages = json!([{"role": "system", "content": format!("Now: {}", 1_796_601_600 + n * 60)}, {"role": "user", "content": "What is my balance?"}]);
+        json!({"timestamp": 1_796_601_600 + n * 60, "cost": 1, "messages": messages})
+    });
+    assert_eq!(
+        tasks(&folder_with(stamped).json(&["report", "log.jsonl"])),
+        [""; 0]
+    );
+
+    let cached = (0..400).map(|n| json!({"timestamp": 1_796_601_600 + n * 60, "cost": 1, "prompt": "How do I pay?", "cache_hit": n % 2 == 1}));
+    let report = folder_with(cached).json(&["report", "log.jsonl"]);
+    let share = number(&report["actions"][0]["saving_per_month"])
+        / number(&report["recommend"]["total"]["saving_per_month"]);
+    assert!((0.45..0.5).contains(&share), "{share}");
+}
+
+#[test]
 fn either_source_works_alone_and_neither_is_an_error() {
     let (folder, snapshot) = (
         folder_with([json!({"prompt": "hello"})]),

@@ -26,6 +26,20 @@ pub fn words(action: &Action) -> [String; 2] {
                 counted(*keys, "key")
             ),
         ],
+        Task::ReviewMerges {
+            clusters,
+            example: [one, other],
+        } => [
+            format!(
+                "Review {} before you key the cache on anything but the exact text.",
+                counted(*clusters as u64, "merge")
+            ),
+            format!(
+                "Risk: {} and {} would share an entry, but get different answers.",
+                code(one),
+                code(other)
+            ),
+        ],
         Task::ShortenTtl {
             category,
             from_seconds,
@@ -55,6 +69,7 @@ pub fn words(action: &Action) -> [String; 2] {
             rule,
             pattern: Some(pattern),
             message,
+            fix,
             more_patterns,
             ..
         } => {
@@ -65,7 +80,7 @@ pub fn words(action: &Action) -> [String; 2] {
             };
             [
                 format!("Fix {rule} in {}{more}.", code(pattern)),
-                format!("Risk: {message}"),
+                format!("{message} {fix}"),
             ]
         }
         Task::SetTtls {
@@ -80,7 +95,7 @@ pub fn words(action: &Action) -> [String; 2] {
                 .collect();
             let today = hit_rate_today.map_or_else(
                 || "against no cache".to_owned(),
-                |today| format!("against {} at today's TTLs", percent(today)),
+                |today| format!("against {} today", percent(today)),
             );
             [
                 format!("Set these TTLs: {}.", ttls.join(", ")),
@@ -106,7 +121,7 @@ pub fn words(action: &Action) -> [String; 2] {
             ),
             format!(
                 "{}Repeats rise from {} to {}.",
-                saves("Saves up to"),
+                saves("Saves"),
                 percent(*repeat_rate),
                 percent(*repeat_rate_without)
             ),

@@ -9,7 +9,7 @@ use super::csv::Rows;
 use super::traffic::{key, provenance, recommend, repeats, thresholds, ttl};
 use super::{Block, Document, Report, lint, redis};
 use crate::keyspace::{Latency, code};
-use crate::report::{Cause, Deployment, Gap, Metrics, Redis, ServerUse, Trend, Weekly};
+use crate::report::{Cause, Deployment, Gap, Metrics, Redis, ServerUse, Task, Trend, Weekly};
 use crate::units::{count, counted, or_dash, percent};
 
 const HISTOGRAMS: usize = 3;
@@ -17,8 +17,16 @@ const HISTOGRAMS: usize = 3;
 impl Report for Weekly {
     fn document(&self) -> Document {
         let verdicts = [
+            // Where key busters leave nothing to cache, they are the news.
             self.recommend
                 .as_ref()
+                .filter(|advice| {
+                    advice.total.hits > 0
+                        || !self
+                            .actions
+                            .iter()
+                            .any(|action| matches!(action.task, Task::RemoveBusters { .. }))
+                })
                 .map(recommend::verdict)
                 .or(self.repeats.as_ref().map(repeats::verdict)),
             self.redis.as_ref().map(|redis| {
@@ -57,7 +65,7 @@ impl Report for Weekly {
             repeats::levels(&mut document, found);
             repeats::key_busters(&mut document, found);
             repeats::clusters(&mut document, found);
-            repeats::merges(&mut document, found);
+            repeats::merges(&mut document, &found.merges_to_review);
             thresholds::sweep(&mut document, found);
             provenance(&mut document, &found.input, found.matching, found.sampling);
         }

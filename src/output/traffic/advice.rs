@@ -9,6 +9,8 @@ use crate::units::{DAY, HOUR, MINUTE, count, counted, money, or_dash, percent};
 /// The text curve shows every so many TTLs on either side of the advised one.
 const CURVE_STEP: usize = 5;
 const CURVE_REACH: usize = 3;
+/// No log is long enough to tell longer lives apart.
+const LONGEST_STATED_LIFE: f64 = 120.0 * DAY as f64;
 
 /// A word or two for a table.
 pub fn limit(advice: &Advice) -> &'static str {
@@ -16,6 +18,9 @@ pub fn limit(advice: &Advice) -> &'static str {
         Limit::Freshness => "freshness",
         Limit::Ceiling => "ceiling",
         Limit::LogSpan => "short log",
+        Limit::Evidence if advice.reasons.no_evidence == Some(NoEvidence::TooNoisy) => {
+            "answers vary"
+        }
         Limit::Evidence if advice.reasons.no_evidence.is_some() => "no evidence",
         Limit::Evidence => "thin evidence",
         Limit::Saving => "no more to save",
@@ -57,6 +62,19 @@ pub fn section(document: &mut Document, advice: &Advice) {
     );
     if outcome.ttl_seconds > 0 {
         document.push(curve(advice));
+    }
+    if reasons.limited_by == Limit::Privacy
+        && reasons.starting_ttl_seconds > 0
+        && !reasons.per_user_questions.is_empty()
+    {
+        document.text("These questions show it. If they are the only such, add keywords for them to `[categories.personal]` and run again: the rest can then be cached.");
+        document.table(
+            [Literal("Prompt")],
+            reasons
+                .per_user_questions
+                .iter()
+                .map(|prompt| vec![prompt.clone()]),
+        );
     }
     if !reasons.fast_changing.is_empty() {
         let gain = reasons.after_split.as_ref().map(|split| {
@@ -103,7 +121,7 @@ pub fn gain(advice: &Advice, point: &Point) -> String {
 
 fn why(advice: &Advice) -> String {
     let reasons = &advice.reasons;
-    let budget = percent(reasons.stale_budget);
+    let budget = percent(advice.outcome.stale_budget);
     match (reasons.limited_by, reasons.no_evidence) {
         (Limit::Freshness, _) if advice.outcome.ttl_seconds == 0 => format!("Answers change so fast that no TTL gets hits within the {budget} stale budget."),
         (Limit::Freshness, _) => {
@@ -118,6 +136,9 @@ fn why(advice: &Advice) -> String {
         (Limit::Evidence, Some(NoEvidence::NoAnswers)) => "This is the starting value: the log holds no answers, so it cannot show how long they last.".to_owned(),
         (Limit::Evidence, Some(NoEvidence::TooFewPairs)) => "This is the starting value: too few questions were answered twice to show how long answers last.".to_owned(),
         (Limit::Evidence, Some(NoEvidence::TooNoisy)) => "This is the starting value: most answers differ however short the gap, so real change cannot be seen.".to_owned(),
+        (Limit::Evidence, None) if advice.outcome.figures.stale_rate.is_some_and(|stale| stale > advice.outcome.stale_budget) => {
+            format!("This is the starting value. It may already pass the {budget} stale budget, but the evidence is too thin to be sure.")
+        }
         (Limit::Evidence, None) => format!("The evidence is too thin to show that a longer TTL stays within the {budget} stale budget."),
         (Limit::Saving, _) => "A longer TTL would save under 1% more.".to_owned(),
         (Limit::Repeats, _) => "Too few requests repeat soon enough for a cache to pay.".to_owned(),
@@ -147,15 +168,15 @@ fn rough(seconds: f64) -> String {
 
 fn evidence(change: &Change) -> String {
     let life = match change.median_life_interval {
-        (low, Some(high)) => format!(
+        (low, Some(high)) if change.median_life_seconds <= LONGEST_STATED_LIFE => format!(
             "A typical answer changes every {} ({} to {})",
             rough(change.median_life_seconds),
             rough(low),
             rough(high)
         ),
-        (low, None) => format!(
+        (low, _) => format!(
             "Few changes were seen: a typical answer lasts at least {}",
-            rough(low)
+            rough(low.min(LONGEST_STATED_LIFE))
         ),
     };
     let mut text = format!(
@@ -312,7 +333,7 @@ fn curve(advice: &Advice) -> Block {
         )
     };
     let stale = Plot {
-        limit: Some((reasons.stale_budget, "budget".to_owned())),
+        limit: Some((advice.outcome.stale_budget, "budget".to_owned())),
         ..plot(
             "Staleness against TTL",
             Axis("Share of hits", Unit::Share),

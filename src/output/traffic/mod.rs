@@ -23,7 +23,14 @@ const NO_PRICES: &str =
 
 /// A saving by the month or, for a log too short to scale up, over the log itself.
 fn saving(figures: &Figures) -> String {
-    or_dash(figures.saving_per_month.or(figures.saving), money)
+    // An entry's memory costs a sliver of a cent, which is not worth a minus sign.
+    or_dash(figures.saving_per_month.or(figures.saving), |usd| {
+        money(if usd < 0.0 {
+            (usd * 100.0).round() / 100.0
+        } else {
+            usd
+        })
+    })
 }
 
 fn period(figures: &Figures) -> &'static str {

@@ -1,5 +1,7 @@
 //! The `recommend` report.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 
 use super::{NO_PRICES, advice, hours, outcome, period, provenance, saving, saving_title, ttl};
@@ -16,6 +18,7 @@ impl Report for Recommendation {
     fn document(&self) -> Document {
         let mut document = Document::new(verdict(self));
         summary(&mut document, self);
+        super::repeats::merges(&mut document, &self.merges_to_review);
         cost_model(&mut document, self);
         alternatives(&mut document, self);
         categories(&mut document, self);
@@ -74,10 +77,43 @@ pub fn verdict(advice: &Recommendation) -> String {
         .iter()
         .all(|category| category.outcome.ttl_seconds == 0)
     {
-        return "Do not cache this traffic: no category has enough repeats that are safe to share."
-            .to_owned();
+        let reasons: BTreeSet<_> = advice
+            .categories
+            .iter()
+            .map(|category| match category.reasons.limited_by {
+                Limit::Privacy => "answers belong to one user",
+                Limit::Freshness => "answers change too fast",
+                Limit::Settings => "the settings give it no TTL",
+                _ => "too few requests repeat",
+            })
+            .collect();
+        return format!(
+            "Do not cache this traffic: {}.",
+            Vec::from_iter(reasons).join(", or ")
+        );
     }
-    format!("With the advised TTLs a cache {}.", outcome(&advice.total))
+    let mut text = format!("With the advised TTLs a cache {}.", outcome(&advice.total));
+    if !advice.merges_to_review.is_empty() {
+        text +=
+            " But this key merges prompts that get different answers: see \"Merges to review\".";
+    }
+    for name in advice
+        .categories
+        .iter()
+        .filter(|category| always_differs(category))
+        .take(3)
+        .map(|category| &category.outcome.name)
+    {
+        text += &format!(
+            " Answers in {name} nearly always differ, so read some before you cache them."
+        );
+    }
+    text
+}
+
+/// It is cached on its starting value although its answers may be each user's own, or never hold.
+fn always_differs(category: &Advice) -> bool {
+    category.outcome.ttl_seconds > 0 && category.reasons.no_evidence == Some(NoEvidence::TooNoisy)
 }
 
 pub fn summary(document: &mut Document, advice: &Recommendation) {
@@ -321,23 +357,45 @@ pub fn extras(document: &mut Document, advice: &Recommendation) {
 }
 
 fn next_steps(advice: &Recommendation) -> Vec<String> {
-    let lacks_answers = advice
-        .categories
-        .iter()
-        .any(|category| category.reasons.no_evidence == Some(NoEvidence::NoAnswers));
-    let steps = if advice.total.hits == 0 {
-        vec![Some(
+    let any = |holds: fn(&Advice) -> bool| advice.categories.iter().any(holds);
+    let is_cached = any(|category| category.outcome.ttl_seconds > 0);
+    let steps = [
+        (
+            !advice.merges_to_review.is_empty(),
+            "Keep the merged prompts above apart, or use `--match exact`.",
+        ),
+        (
+            any(|category| category.reasons.after_split.is_some()),
+            "Give the fast-changing questions a category of their own in ttlscope.toml, and run again.",
+        ),
+        (
+            !is_cached && any(|category| category.reasons.limited_by == Limit::Repeats),
             "Run `ttlscope repeats` on the same logs: a timestamp or id in the requests may be hiding repeats.",
-        )]
-    } else {
-        vec![
-            lacks_answers
-                .then_some("Log the answers too, so that TTLs can follow how often they change."),
-            advice.total.mean_price.is_none().then_some(NO_PRICES),
-            Some(
-                "Write entries with TTL + random(0, jitter). Add `--export env`, `toml`, `json` or `litellm` for settings to ship, and try changes with `ttlscope simulate`.",
-            ),
-        ]
-    };
-    steps.into_iter().flatten().map(str::to_owned).collect()
+        ),
+        (
+            !is_cached && any(|category| category.reasons.limited_by == Limit::Privacy),
+            "Add `--key-by model,context,params,user` to price a cache for each user.",
+        ),
+        (
+            any(|category| {
+                category.outcome.ttl_seconds == 0 && category.reasons.limited_by == Limit::Freshness
+            }),
+            "If you can delete entries whenever their answer changes, set `reliable_invalidation` for the category.",
+        ),
+        (
+            is_cached
+                && any(|category| category.reasons.no_evidence == Some(NoEvidence::NoAnswers)),
+            "Log the answers too, so that TTLs can follow how often they change.",
+        ),
+        (advice.total.mean_price.is_none(), NO_PRICES),
+        (
+            is_cached,
+            "Write entries with TTL + random(0, jitter). Add `--export env`, `toml`, `json` or `litellm` for settings to ship, and try changes with `ttlscope simulate`.",
+        ),
+    ];
+    steps
+        .into_iter()
+        .filter(|(applies, _)| *applies)
+        .map(|(_, step)| step.to_owned())
+        .collect()
 }

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use serde_json::json;
 
 use super::{NO_PRICES, provenance};
+use crate::answers::Merge;
 use crate::output::Column::{Literal, Number, Text};
 use crate::output::csv::{self, Rows};
 use crate::output::{Bar, Bars, Block, Document, Report};
@@ -12,6 +13,9 @@ use crate::repeats::{Group, KeyBuster, Repeats, Verdict};
 use crate::traffic::{Buster, BusterKind, Place, Traffic};
 use crate::units::{count, counted, money, or_dash, percent};
 
+const HARDLY_ANY: f64 = 0.01;
+/// How many more requests must repeat by their prompt alone for that to be worth a word.
+const HIDDEN_BY_CONTEXT: f64 = 0.1;
 const GROUPS_SHOWN: usize = 10;
 const OTHER_WORDINGS_SHOWN: usize = 2;
 
@@ -28,7 +32,16 @@ impl Report for Repeats {
             by_group(&mut document, self, title, groups);
         }
         clusters(&mut document, self);
-        merges(&mut document, self);
+        merges(&mut document, &self.merges_to_review);
+        if !self.failing.is_empty() {
+            document.heading("Prompts that keep failing");
+            document.table(
+                [Literal("Prompt"), Number("Permanent errors")],
+                self.failing
+                    .iter()
+                    .map(|failing| vec![failing.prompt.clone(), count(failing.requests)]),
+            );
+        }
         super::thresholds::sweep(&mut document, self);
         provenance(&mut document, &self.input, self.matching, self.sampling);
         document.push(Block::Next(next_steps(self)));
@@ -88,11 +101,14 @@ pub fn verdict(repeats: &Repeats) -> String {
         return "No request both succeeded and shows its prompt, so repeats cannot be measured."
             .to_owned();
     };
-    let mut text = format!(
-        "{} of {} repeat an earlier one",
-        percent(rate),
-        counted(repeats.clustered, "request")
-    );
+    let mut text = match repeats.sampling {
+        Some(_) => format!("About {} of requests repeat an earlier one", percent(rate)),
+        None => format!(
+            "{} of {} repeat an earlier one",
+            percent(rate),
+            counted(repeats.clustered, "request")
+        ),
+    };
     let freed = repeats
         .key_busters
         .first()
@@ -104,9 +120,22 @@ pub fn verdict(repeats: &Repeats) -> String {
             percent(freed)
         ),
         (None, Verdict::HardlyWorthIt) => ", so a cache is hardly worth having.".to_owned(),
+        (None, _)
+            if repeats
+                .reachable_hit_rate
+                .is_some_and(|reachable| reachable < HARDLY_ANY) =>
+        {
+            ", but they are private or come too far apart to be cached.".to_owned()
+        }
         (None, Verdict::Worthwhile) => ", so a cache is worth having.".to_owned(),
         (None, Verdict::Needed) => ", so a cache is needed.".to_owned(),
     };
+    if repeats
+        .same_user_repeat_rate
+        .is_some_and(|same| 2.0 * same > rate)
+    {
+        text += " Most repeats are a user's own retries.";
+    }
     if let Some(reachable) = repeats.reachable_hit_rate {
         text += &format!(
             " Within the TTL ceilings, at most {} would hit",
@@ -282,13 +311,13 @@ pub fn clusters(document: &mut Document, repeats: &Repeats) {
     );
 }
 
-pub fn merges(document: &mut Document, repeats: &Repeats) {
-    if repeats.merges_to_review.is_empty() {
+pub fn merges(document: &mut Document, merges: &[Merge]) {
+    if merges.is_empty() {
         return;
     }
     document.heading("Merges to review");
     document.text("These wordings share a cluster but get different answers, beyond rewording and change over time.");
-    let rows = repeats.merges_to_review.iter().flat_map(|merge| {
+    let rows = merges.iter().flat_map(|merge| {
         let sizes = [count(merge.requests), String::new()];
         merge.examples.iter().zip(sizes).map(|(example, size)| {
             vec![
@@ -314,6 +343,13 @@ fn next_steps(repeats: &Repeats) -> Vec<String> {
             "Keep the {} out of the request, or at least out of the cache key.",
             buster(found.buster)
         ));
+    }
+    let is_hidden = |alone: &f64| {
+        repeats.key_busters.is_empty()
+            && alone - repeats.chosen().repeat_rate.unwrap_or(0.0) >= HIDDEN_BY_CONTEXT
+    };
+    if let Some(alone) = repeats.prompt_only_repeat_rate.filter(is_hidden) {
+        steps.push(format!("By their prompts alone, {} of requests repeat. See whether what differs beside the prompt (system prompt, history, parameters, model) really changes the answer.", percent(alone)));
     }
     if !repeats.merges_to_review.is_empty() {
         steps.push(format!(

@@ -15,6 +15,11 @@ impl Report for Simulation {
     fn document(&self) -> Document {
         let mut document = Document::new(verdict(self));
         side_by_side(&mut document, self);
+        if self.trials().any(|trial| trial.refused_hits > 0) {
+            document.note(
+                "Permanent errors are in no other figure here; JSON has what absorbing them saves.",
+            );
+        }
         for trial in self.trials() {
             by_category(&mut document, trial);
         }
@@ -180,6 +185,23 @@ fn next_steps(simulation: &Simulation) -> Vec<String> {
             .map(|category| category.name.as_str())
             .collect();
         steps.push(format!("Do not ship {} as it is: {} in {} could hand one user another's answer. Give those a TTL of 0, or key them by user.", trial.policy.name, counted(trial.leaking_hits, "hit"), names.join(", ")));
+    }
+    for trial in simulation.trials() {
+        let too_stale = trial.categories.iter().filter_map(|category| {
+            let rate = category
+                .figures
+                .stale_rate
+                .filter(|&rate| rate > category.stale_budget)?;
+            Some(format!("{} in {}", percent(rate), category.name))
+        });
+        let too_stale: Vec<_> = too_stale.take(5).collect();
+        if !too_stale.is_empty() {
+            steps.push(format!(
+                "Shorten {}: its stale hits pass the budget, at {}.",
+                trial.policy.name,
+                too_stale.join(", ")
+            ));
+        }
     }
     let total = &simulation.first.total;
     if total.stampede_misses * 100 > total.origin_calls {

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::{RowId, Traffic, hash, mix};
 use crate::logs::Request;
+use crate::prompts::Level;
 use spans::Span;
 
 /// How many texts each thread remembers the spans of.
@@ -68,7 +69,8 @@ impl FromIterator<Buster> for Busters {
 #[derive(Debug, Default)]
 pub struct Mark {
     pub row: RowId,
-    pub text: u64,
+    /// At the exact, normalized and similar levels.
+    pub text: [u64; 3],
     pub context: u64,
     pub params: u64,
     pub values: SmallVec<[(Buster, u64); 2]>,
@@ -100,8 +102,10 @@ impl Marks {
     }
 
     /// The hash of the row's prompt without the busters, if it holds any of them.
-    pub fn text(&self, row: RowId, without: Busters) -> Option<u64> {
-        self.part(row, without, &[Place::Message], |mark| mark.text)
+    pub fn text(&self, row: RowId, level: Level, without: Busters) -> Option<u64> {
+        self.part(row, without, &[Place::Message], |mark| {
+            mark.text[level.min(Level::Similar) as usize]
+        })
     }
 
     pub fn context(&self, row: RowId, without: Busters) -> Option<u64> {
@@ -123,7 +127,7 @@ impl Marks {
         row: RowId,
         without: Busters,
         places: &[Place],
-        steady: fn(&Mark) -> u64,
+        steady: impl Fn(&Mark) -> u64,
     ) -> Option<u64> {
         if without == Busters::default() {
             return None;

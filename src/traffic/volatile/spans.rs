@@ -171,7 +171,8 @@ fn judge(
         _ => return None,
     };
     // What stands before a value in a user's own words may be private.
-    let label = if by_the_application {
+    let is_harmless = by_the_application && !label.contains(|c: char| c.is_ascii_digit());
+    let label = if is_harmless {
         label_start
     } else {
         range.start

@@ -145,6 +145,83 @@ fn states_in_words_change_in_any_of_the_languages() {
 }
 
 #[test]
+fn a_change_is_seen_whichever_word_makes_it_and_wherever_it_stands() {
+    let long = "Our terms are long. ".repeat(200);
+    for texts in [
+        [
+            "This item can be returned.",
+            "This item cannot be returned.",
+        ]
+        .map(str::to_owned),
+        ["可以退货", "不可以退货"].map(str::to_owned),
+        ["Shipping is free.", "Shipping costs $7."].map(str::to_owned),
+        ["It takes 3 days.", "It takes 3 weeks."].map(str::to_owned),
+        ["Adults $20, children $10.", "Adults $10, children $20."].map(str::to_owned),
+        [
+            "Bring a receipt.",
+            "Bring a receipt. Returns are suspended.",
+        ]
+        .map(str::to_owned),
+        [
+            format!("{long}The fee is 5."),
+            format!("{long}The fee is 6."),
+        ],
+    ] {
+        let answer = |_, time: f64, draw: u32| json!({"category": "factual", "response": format!("{} {}", ["Hi!", "Sure."][draw as usize % 2], texts[(time / 7_200.0) as usize % 2])});
+        let advice = advise(&folder_with(steady(WEEK / 3.0, answer)), &[]);
+        assert!(
+            decision(&advice).0 <= 600.0,
+            "{:.40}: {:?}",
+            texts[1],
+            decision(&advice)
+        );
+    }
+}
+
+#[test]
+fn one_question_with_an_answer_for_each_user_stops_its_category_and_is_named() {
+    let answer = |thing, _, draw: u32| json!({"user": format!("u{}", draw % 12), "response": format!("It is {}.", if thing == 7 { 100 + draw % 12 } else { thing })});
+    let advice = advise(&folder_with(steady(WEEK, answer)), &[]);
+    assert_eq!(
+        (decision(&advice), &advice["per_user_questions"]),
+        ((0.0, "privacy"), &json!(["Tell me about model 7"]))
+    );
+}
+
+#[test]
+fn a_follow_up_is_as_private_as_the_question_before_it() {
+    let turns = json!([{"role": "user", "content": "What is my balance?"}, {"role": "assistant", "content": "Which account?"}, {"role": "user", "content": "savings"}]);
+    let advice = advise(
+        &folder_with((0..5).map(|n| json!({"timestamp": 1_796_601_600 + n, "messages": turns}))),
+        &[],
+    );
+    assert_eq!(
+        (&advice["name"], decision(&advice)),
+        (&json!("money"), (0.0, "privacy"))
+    );
+}
+
+#[test]
+fn a_key_that_merges_different_questions_is_the_first_thing_to_mend() {
+    let calls = (0..60).map(|n| {
+        let (prompt, answer) = [
+            ("Tell me about Polish", "It has 40 million speakers."),
+            ("Tell me about polish", "Apply 2 thin coats."),
+        ][n as usize % 2];
+        call(n * 600, prompt, json!({"response": answer}))
+    });
+    let folder = folder_with(calls);
+    assert_eq!(
+        folder.json(&RECOMMEND)["merges_to_review"][0]["requests"],
+        60
+    );
+    assert_eq!(
+        folder.json(&["report", "log.jsonl"])["actions"][0]["task"],
+        "review_merges"
+    );
+}
+
+#[test]
 fn answers_that_belong_to_one_user_are_not_shared_whatever_the_category() {
     let plans = ["basic", "silver", "gold", "family", "student"];
     let folder = folder_with(steady(
@@ -267,6 +344,12 @@ fn a_stray_time_does_not_stretch_the_month() {
 
 #[test]
 fn logs_that_cannot_be_replayed_say_why() {
+    let dated =
+        (0..40).map(|n| json!({"timestamp": format!("2026-12-0{}", 1 + n % 4), "prompt": "hello"}));
+    folder_with(dated)
+        .run(&RECOMMEND)
+        .exits(2)
+        .says("time of day");
     folder_with([json!({"prompt": "hello"})])
         .run(&RECOMMEND)
         .exits(2)

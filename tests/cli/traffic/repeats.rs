@@ -93,9 +93,9 @@ fn each_level_is_counted_and_priced_and_only_answered_prompts_count() {
         [
             &report["input"]["requests"],
             &report["input"]["errors"],
-            &report["repeated_errors"]
+            &report["failing"][0]["requests"]
         ],
-        [7, 2, 1]
+        [7, 2, 2]
     );
     assert_near(&report["same_user_repeat_rate"], 0.4, 1e-12);
     assert_near(&report["cross_user_repeat_rate"], 0.2, 1e-12);
