@@ -23,6 +23,8 @@ pub struct Dialer {
     pub tls: Option<Tls>,
     pub credentials: Credentials,
     pub patience: Patience,
+    /// Whether a node has answered already, so that silence is no sign of a TLS mix-up.
+    pub proven: bool,
 }
 
 impl Dialer {
@@ -46,7 +48,7 @@ impl Dialer {
             database: 0,
             sent: 0,
             round_trip: Duration::MAX,
-            has_answered: false,
+            has_answered: self.proven,
         };
         link.log_in()?;
         Ok(link)

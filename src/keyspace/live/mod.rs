@@ -87,6 +87,7 @@ impl Options {
         Ok(Dialer {
             tls: server.tls.then(tls).transpose()?,
             credentials: server.credentials.clone(),
+            proven: false,
             patience: Patience {
                 timeout: Duration::from_secs(timeout),
                 halt: Arc::new(Halt::new(self.interrupt.clone(), budget)),
@@ -105,7 +106,10 @@ pub fn scan(options: &Options, progress: &ProgressBar) -> anyhow::Result<Keyspac
     let settings = &options.settings;
     let mut scan = Scan {
         options,
-        dialer,
+        dialer: Dialer {
+            proven: true,
+            ..dialer
+        },
         clustered: deployment.clustered,
         glob: settings.pattern.as_deref(),
         clock: Clock::new(deployment.time),

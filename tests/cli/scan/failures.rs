@@ -67,7 +67,9 @@ fn a_server_that_falls_mute_is_given_up_on() {
     let redis = loaded("", 20_000);
     let paused = Paused::scan(&[&redis.url(), "--timeout", "1"], &redis);
     signal(redis.pid(), "STOP");
-    assert!((1..20_000).contains(&saw_some(paused.finish(), "no answer in 1 s")));
+    let run = paused.finish();
+    assert!(!run.stderr.contains("TLS"), "{}", run.stderr);
+    assert!((1..20_000).contains(&saw_some(run, "no answer in 1 s")));
 }
 
 #[test]

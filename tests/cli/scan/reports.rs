@@ -11,7 +11,7 @@ use crate::support::redis::Redis;
 #[test]
 fn each_pattern_has_its_counts_role_type_and_size() {
     let redis = Redis::start();
-    redis.load((100..400).map(|n| (format!("cache:page:{n}"), Some(HOUR_MS))));
+    redis.load((10_000..30_000).map(|n| (format!("cache:page:{n}"), Some(HOUR_MS))));
     redis.pipe((100..140).map(|n| {
         ["HSET", &format!("session:{n}"), "f", "v"]
             .map(String::from)
@@ -25,7 +25,7 @@ fn each_pattern_has_its_counts_role_type_and_size() {
     };
     assert_eq!(
         fields(0),
-        json!(["cache:page:{int}", 300, 0, "cache", "string"])
+        json!(["cache:page:{int}", 20_000, 0, "cache", "string"])
     );
     assert_eq!(
         fields(1),
@@ -34,7 +34,7 @@ fn each_pattern_has_its_counts_role_type_and_size() {
     assert_eq!(report["patterns"][1]["estimated_bytes"], 40 * each);
     assert_eq!(report["patterns"][1]["median_ttl_seconds"], json!(null));
     assert_eq!(report["scan"]["server"], redis.url());
-    assert!(calls(&redis, "type") < 300, "types are sampled");
+    assert!(calls(&redis, "type") < 5000, "types are sampled");
 }
 
 #[test]
