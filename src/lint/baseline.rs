@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Finding, Outcome, Severity};
 use crate::config;
-use crate::keyspace::patterns::Slot;
+use crate::keyspace::patterns::{Selector, Slot};
 use crate::units::counted;
 
 const VERSION: u32 = 1;
@@ -31,12 +31,8 @@ struct Accepted {
     keys: u64,
 }
 
-impl Accepted {
-    fn allows(&self, finding: &Finding) -> bool {
-        let has_grown = finding.keys as f64 > self.keys as f64 * WORSE_FACTOR
-            && finding.keys.saturating_sub(self.keys) >= WORSE_KEYS;
-        finding.severity <= self.severity && !has_grown
-    }
+fn has_grown(accepted: u64, keys: u64) -> bool {
+    keys as f64 > accepted as f64 * WORSE_FACTOR && keys.saturating_sub(accepted) >= WORSE_KEYS
 }
 
 impl Baseline {
@@ -70,6 +66,33 @@ impl Baseline {
         Ok(baseline)
     }
 
+    /// One key more can turn lone keys into a family with `{word}`, and one fewer can undo that.
+    fn allows_regrouped(&self, finding: &Finding) -> bool {
+        let text = finding.pattern_text();
+        let family = |text: &str| {
+            text.contains(Slot::Word.placeholder())
+                .then(|| Selector::new(text))
+        };
+        let others = || {
+            self.findings
+                .iter()
+                .filter(|one| one.rule == finding.rule && one.pattern != text)
+        };
+        let was_in_family = finding.keys == 1
+            && others().any(|one| family(&one.pattern).is_some_and(|family| family.matches(text)));
+        was_in_family
+            || family(text).is_some_and(|family| {
+                let members: Vec<_> = others()
+                    .filter(|one| family.matches(&one.pattern))
+                    .collect();
+                let keys = members
+                    .iter()
+                    .map(|one| one.keys)
+                    .fold(0, u64::saturating_add);
+                members.len() > 1 && !has_grown(keys, finding.keys)
+            })
+    }
+
     /// Hides the accepted findings, and says of a worse one what was accepted.
     pub fn apply(&self, outcome: &mut Outcome) {
         let mut accepted = HashMap::<_, Vec<_>>::default();
@@ -82,7 +105,10 @@ impl Baseline {
             found.into_iter().flatten()
         };
         outcome.hide(|finding| {
-            let is_allowed = earlier(finding).any(|one| one.allows(finding));
+            let allows = |one: &&Accepted| {
+                finding.severity <= one.severity && !has_grown(one.keys, finding.keys)
+            };
+            let is_allowed = earlier(finding).any(allows) || self.allows_regrouped(finding);
             is_allowed.then(|| "in the baseline".to_owned())
         });
         for finding in &mut outcome.findings {

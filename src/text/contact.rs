@@ -3,6 +3,7 @@
 use std::net::Ipv6Addr;
 use std::ops::Range;
 
+use bstr::ByteSlice;
 use smallvec::SmallVec;
 
 use super::Kind;
@@ -31,19 +32,28 @@ pub fn next_email(text: &str, from: usize) -> Option<Range<usize>> {
                 .split(|c: char| !c.is_alphabetic())
                 .next()?;
             (dot > 0 && top.len() >= 2).then_some(dot + 1 + top.len())
-        })?;
+        });
+        let is_local = domain == "localhost"
+            && !before.as_bytes()[mailbox.0.saturating_sub(LONGEST_MAILBOX)..].contains_str("://");
+        let end = end.or(is_local.then_some(domain.len()))?;
         Some(from + mailbox.0..text.len() - after.len() + end)
     })
 }
 
+/// With dots, or with `-` or `_` as in host and key names.
 pub fn ipv4(text: &[u8]) -> Option<(usize, Kind)> {
     let mut cursor = Cursor::new(text);
-    cursor.number(1..=3, 0..=255)?;
+    let first = cursor.number(1..=3, 0..=255)?;
+    let mark = *cursor.rest().first().filter(|mark| b".-_".contains(mark))?;
+    let mut largest = first;
     for _ in 0..3 {
-        cursor.literal(".")?;
-        cursor.number(1..=3, 0..=255)?;
+        cursor.one_of(&[mark])?;
+        largest = largest.max(cursor.number(1..=3, 0..=255)?);
     }
-    Some((cursor.at, Kind::Ip))
+    // `1-2-3-4` is a list, and `8-100-200-30-40` a phone number.
+    let goes_on =
+        matches!(cursor.rest(), [next, digit, ..] if *next == mark && digit.is_ascii_digit());
+    (mark == b'.' || (!goes_on && (first == 10 || largest >= 100))).then_some((cursor.at, Kind::Ip))
 }
 
 /// What starts with the `word` bytes at the start of `text`, or with punctuation just before them:
@@ -101,7 +111,7 @@ fn groups(text: &[u8]) -> SmallVec<[(usize, usize); 6]> {
         && let Some(digits) = cursor.take(1..=15, u8::is_ascii_digit)
     {
         groups.push((digits.len(), cursor.at));
-        let joined = cursor.take(1..=2, |byte| b" -.()".contains(byte));
+        let joined = cursor.take(1..=2, |byte| b" -_.()".contains(byte));
         if joined.is_none() && cursor.literal("\u{a0}").is_none() {
             break;
         }

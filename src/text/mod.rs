@@ -6,6 +6,7 @@
 mod contact;
 mod cursor;
 mod oddness;
+mod password;
 mod time;
 mod token;
 
@@ -28,7 +29,7 @@ pub enum Kind {
     Ulid,
     /// Eight or more hexadecimal digits: a digest or an id.
     Hex,
-    /// Random letters and digits: a request id, a session id, an API key.
+    /// Random letters and digits, such as a request id or an API key, or a password after its label.
     Token,
     /// Where an object lies in memory.
     Address,
@@ -119,7 +120,11 @@ fn next(text: &[u8], done: usize) -> Option<Found> {
             _ if letters == word => time::spelled(rest, word),
             _ => None,
         };
-        if let Some(here) = here.or_else(|| token::find(before, rest, word)) {
+        let here = here.or_else(|| token::find(before, rest, word));
+        // An id after `token=` keeps its own kind.
+        let password =
+            password::find(before, rest).filter(|&length| here.is_none_or(|here| here.0 < length));
+        if let Some(here) = password.map(|length| (length, Kind::Token)).or(here) {
             return found(at, here);
         }
         // A number glued to letters: `tel13812345678`, `13812345678x`.

@@ -24,6 +24,9 @@ fn each_kind_is_found_whole_in_prose_keys_and_chinese() {
                 "January 2, 2026 at 3:04 PM",
                 "1/2/2026, 3:04:05 PM",
                 "2026年1月2日 15:04",
+                "2026年11月30日 01时01分07秒",
+                "Fri Jan 02 15:04:05 CET 2026",
+                "2026, 1, 2, 15, 4, 5, 123456",
                 "20260102T150405Z",
                 "20260102150405123456",
                 "15:04:05",
@@ -98,12 +101,20 @@ fn each_kind_is_found_whole_in_prose_keys_and_chinese() {
                 "4111111111111111",
                 "4111 1111 1111 1111",
                 "4111-1111-1111-1111",
+                "4012_8888_8888_1881",
                 "3782 822463 10005",
             ],
         ),
         (
             Kind::Ip,
-            &["192.0.2.10", "2001:db8::46", "::ffff:192.0.2.1", "fe80::1"],
+            &[
+                "192.0.2.10",
+                "192_0_2_10",
+                "10-21-33-47",
+                "2001:db8::46",
+                "::ffff:192.0.2.1",
+                "fe80::1",
+            ],
         ),
         (Kind::Number, &["110101199003078888", "078-05-1120"]),
     ];
@@ -154,6 +165,37 @@ fn masking_hides_secrets_and_keeps_times() {
 }
 
 #[test]
+fn passwords_are_known_by_what_stands_before_them() {
+    for (text, masked) in [
+        (
+            "redis://:hunter2pass@localhost",
+            "redis://:{token}@localhost",
+        ),
+        (
+            "mysql://root:letmein@10.0.0.5/db",
+            "mysql://{token}@{ip}/db",
+        ),
+        ("password=Tr0ub4dor&3", "password={token}"),
+        ("/v1?api_key=supersecret&q=1", "/v1?api_key={token}&q=1"),
+        ("Password: Summer2024!", "Password: {token}"),
+        ("my password is hunter2.", "my password is {token}."),
+        ("我的密码是abc123吗", "我的密码是{token}吗"),
+        ("пароль: qwerty1", "пароль: {token}"),
+    ] {
+        assert_eq!(mask(text), masked);
+    }
+    for text in [
+        "my password is wrong!",
+        "password:reset:7",
+        "pin:12345",
+        "spin=1",
+        "https://a.io/@ann",
+    ] {
+        assert_eq!(mask(text), text);
+    }
+}
+
+#[test]
 fn nearly_all_random_tokens_are_masked() {
     let mut random = fastrand::Rng::with_seed(1);
     let lower = "abcdefghijklmnopqrstuvwxyz0123456789";
@@ -178,6 +220,9 @@ fn every_form_of_one_moment_gives_the_same_instant() {
         "1767366245000000000",
         "2026-01-02T15:04:05Z",
         "20260102150405",
+        "Fri Jan 02 15:04:05 UTC 2026",
+        "Fri Jan  2 15:04:05 2026",
+        "639029630450000000",
         "Fri, 02 Jan 2026 15:04:05 GMT",
         "019b7f3c-ba88-7000-8000-000000000000",
     ] {
@@ -193,7 +238,7 @@ proptest! {
 
     #[test]
     fn finds_are_ordered_and_on_boundaries(
-        text in "([0-9]{1,13}|[a-fA-Z]{1,9}|[-:./@+()_ =T]|%40|::|0x|Jan|sk-|年|é){0,24}"
+        text in "([0-9]{1,13}|[a-fA-Z]{1,9}|[-:./@+()_ =T]|%40|::|0x|Jan|sk-|pwd=|://|年|é){0,24}"
     ) {
         let mut done = 0;
         for Found { range, .. } in find(&text) {

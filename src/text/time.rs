@@ -103,6 +103,8 @@ fn epoch_ms(cursor: &mut Cursor) -> Option<i64> {
             cursor.attempt(fraction_ms);
             value(&digits[..13])
         }
+        // .NET counts in steps of 100 ns from the year 1.
+        18 if digits[0] == b'6' => value(digits) / 10_000 - 62_135_596_800_000,
         _ => return None,
     };
     cursor.word_ends().map(|()| ms)
@@ -115,17 +117,56 @@ fn fraction_ms(cursor: &mut Cursor) -> Option<i64> {
 }
 
 fn moment(cursor: &mut Cursor) -> Option<Moment> {
-    cursor.attempt(compact).or_else(|| {
+    [compact, constructed, written]
+        .iter()
+        .find_map(|form| cursor.attempt(form))
+}
+
+fn written(cursor: &mut Cursor) -> Option<Moment> {
+    let mut day = [year_first, year_last, day_and_month, month_and_day]
+        .iter()
+        .find_map(|form| cursor.attempt(form));
+    let clock_ms = match day {
+        Some(_) => cursor.attempt(clock_after_date),
+        None => Some(clock(cursor)?),
+    };
+    match (&mut day, cursor.rest()) {
+        (Some([year @ 0, ..]), _) => *year = cursor.attempt(year_after_clock).unwrap_or(0),
+        // In `user:5:01/02/2026` the date starts later.
+        (None, [b'/' | b'.', digit, ..]) if digit.is_ascii_digit() => return None,
+        _ => {}
+    }
+    cursor.word_ends().map(|()| Moment { day, clock_ms })
+}
+
+/// The end of `Fri Jan 2 15:04:05 CET 2026`.
+fn year_after_clock(cursor: &mut Cursor) -> Option<i64> {
+    cursor.attempt(|cursor| {
+        cursor
+            .literal(" ")
+            .and(cursor.take(3..=4, u8::is_ascii_uppercase))
+    });
+    cursor.literal(" ")?;
+    year(cursor)
+}
+
+/// What Python prints inside `datetime(2026, 1, 2, 15, 4, 5, 123456)`.
+fn constructed(cursor: &mut Cursor) -> Option<Moment> {
+    let year = year(cursor)?;
+    let mut next = |values| {
         cursor.attempt(|cursor| {
-            let day = [year_first, year_last, day_and_month, month_and_day]
-                .iter()
-                .find_map(|form| cursor.attempt(form));
-            let clock_ms = match day {
-                Some(_) => cursor.attempt(clock_after_date),
-                None => Some(clock(cursor)?),
-            };
-            cursor.word_ends().map(|()| Moment { day, clock_ms })
+            cursor
+                .literal(", ")
+                .and_then(|()| cursor.number(1..=6, values))
         })
+    };
+    let day = [year, next(1..=12)?, next(1..=31)?];
+    let minutes = next(0..=23)? * 60 + next(0..=59)?;
+    let seconds = minutes * 60 + next(0..=59).unwrap_or(0);
+    let clock_ms = Some(seconds * 1000 + next(0..=999_999).unwrap_or(0) / 1000);
+    Some(Moment {
+        day: Some(day),
+        clock_ms,
     })
 }
 
@@ -248,7 +289,7 @@ fn clock_after_date(cursor: &mut Cursor) -> Option<i64> {
         .or_else(|| cursor.literal("%20"))
         .or_else(|| cursor.attempt(gap));
     cursor.literal("at ");
-    let ms = cursor.attempt(clock).or_else(|| {
+    cursor.attempt(clock).or_else(|| {
         // Forms that only a date before them gives away: `15-04-05`, `15%3A04%3A05`.
         let hour = cursor.number(2..=2, 0..=23)?;
         let mut next = || {
@@ -259,13 +300,14 @@ fn clock_after_date(cursor: &mut Cursor) -> Option<i64> {
         let ms = cursor.attempt(fraction_ms).unwrap_or(0);
         cursor.attempt(zone);
         Some(seconds * 1000 + ms)
-    })?;
-    cursor.attempt(|cursor| cursor.literal(" ").and_then(|()| year(cursor)));
-    Some(ms)
+    })
 }
 
 /// `15:04`, `3:04:05.123 PM`, `15:04:05+02:00`.
 fn clock(cursor: &mut Cursor) -> Option<i64> {
+    if let Some(ms) = cursor.attempt(chinese_clock) {
+        return Some(ms);
+    }
     let sixtieths = |cursor: &mut Cursor| {
         cursor.literal(":")?;
         cursor.number(2..=2, 0..=59)
@@ -288,6 +330,21 @@ fn clock(cursor: &mut Cursor) -> Option<i64> {
         cursor.attempt(zone);
     }
     Some(((hour * 60 + minute) * 60 + second.unwrap_or(0)) * 1000 + ms.unwrap_or(0))
+}
+
+/// `15时04分05秒`, `15点04分`.
+fn chinese_clock(cursor: &mut Cursor) -> Option<i64> {
+    let mut part = |most, units: &[&str]| {
+        cursor.attempt(|cursor| {
+            let number = cursor.number(1..=2, 0..=most)?;
+            units
+                .iter()
+                .find_map(|unit| cursor.literal(unit))
+                .map(|()| number)
+        })
+    };
+    let minutes = part(23, &["时", "時", "点"])? * 60 + part(59, &["分"])?;
+    Some((minutes * 60 + part(59, &["秒"]).unwrap_or(0)) * 1000)
 }
 
 fn zone(cursor: &mut Cursor) -> Option<()> {

@@ -139,11 +139,15 @@ fn masked(shape: &str, (_, values): &Filled) -> String {
     let may_hold_code = vocabulary::words(shape)
         .iter()
         .any(|word| vocabulary::is_about_auth(word));
+    // Several small numbers in a row may be an address or a phone number.
+    let numbers = values.iter().filter(|(slot, _)| *slot == Slot::Int);
+    let shows_numbers = !may_hold_code && numbers.map(|(_, value)| value.len()).sum::<usize>() < 7;
     let mut values = values.iter().map(|(_, value)| value.to_str_lossy());
     shape::spell(shape, |slot| {
         let value = values.next().unwrap_or_default();
         match slot {
-            Slot::Int if value.len() < 7 && !may_hold_code => value.into_owned(),
+            Slot::Int if shows_numbers => value.into_owned(),
+            Slot::Window => value.into_owned(),
             Slot::Epoch | Slot::Time | Slot::Date | Slot::Address => {
                 text::mask(&value).into_owned()
             }

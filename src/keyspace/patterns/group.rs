@@ -7,7 +7,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::shape::{Lexer, Slot};
+use super::shape::{self, Lexer, Slot};
 use super::sketch::{Distinct, Smallest};
 
 /// Keys sampled with a TTL, and as many without.
@@ -179,6 +179,17 @@ impl Group {
 
     pub fn sampled(&self) -> impl Iterator<Item = &Sampled> {
         self.expiring.items().iter().chain(self.persistent.items())
+    }
+
+    /// How many keys there would be without the time in their names, if they have one.
+    pub fn entries(&self, shape: &str) -> u64 {
+        let is_time = |(slot, id): &(Slot, &Id)| match slot {
+            // Epochs of one day agree in their first digits.
+            Slot::Digits => matches!(id.common_start[..], [b'1', b'7'..=b'9', _, ..]),
+            slot => matches!(slot, Slot::Time | Slot::Address),
+        };
+        let time = shape::id_slots(shape).zip(&self.ids).find(is_time);
+        time.map_or(self.keys, |(_, id)| id.entries.count().clamp(1, self.keys))
     }
 
     pub fn mostly_persists(&self) -> bool {

@@ -12,6 +12,8 @@ use super::{Pattern, Slot, vocabulary};
 use crate::config::patterns::PatternSettings;
 use crate::units::Seconds;
 
+const MANY_KEYS: u64 = 20;
+
 /// What a family of keys is for.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
@@ -46,6 +48,8 @@ impl fmt::Display for Role {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Profile {
     pub role: Role,
+    /// Whether only a word such as `page` or `api` hints at the role.
+    pub is_hinted: bool,
     /// The well-known library whose keys look like this.
     pub library: Option<&'static str>,
     /// How that library's keys are made to expire.
@@ -74,6 +78,7 @@ pub fn profiles(patterns: &[Pattern], settings: &[PatternSettings]) -> Vec<Profi
         };
         if let Some(role) = tables().find_map(|table| table.role) {
             let persists = (role == Role::Queue).then_some(true);
+            profile.is_hinted = false;
             if role != profile.role {
                 profile = Profile {
                     role,
@@ -92,37 +97,61 @@ pub fn profiles(patterns: &[Pattern], settings: &[PatternSettings]) -> Vec<Profi
 }
 
 fn guess(pattern: &Pattern, libraries: &Recogniser, is_bound: bool) -> Profile {
-    let Some((library, keys)) = libraries.find(pattern) else {
+    let worded = by_words(&pattern.text);
+    // An application may cache under the prefix of its queue, whose jobs are not strings.
+    let is_own_cache = worded.role == Role::Cache
+        && !worded.is_hinted
+        && pattern.no_ttl >= MANY_KEYS
+        && pattern.persistent.is_all_of(&["string"]);
+    let known = libraries
+        .find(pattern)
+        .filter(|(_, keys)| !(keys.role == Role::Queue && is_own_cache));
+    let Some((library, keys)) = known else {
         // Nothing but a queue is a lone list or stream that stays.
-        let is_queue = is_bound
-            || ((pattern.keys == 1 || pattern.text == Slot::Word.placeholder())
-                && pattern.persistent.is_all_of(&["list", "stream"]));
-        let role = match role_in_words(&pattern.text) {
-            None | Some(Role::JobResult) if is_queue => Role::Queue,
-            role => role.unwrap_or_default(),
-        };
-        return Profile {
-            role,
-            ..Profile::default()
+        let is_lone = pattern.keys == 1 || pattern.text == Slot::Word.placeholder();
+        let is_queue = is_bound || (is_lone && pattern.persistent.is_all_of(&["list", "stream"]));
+        let is_open = worded.is_hinted || matches!(worded.role, Role::Unknown | Role::JobResult);
+        return if is_queue && is_open {
+            Profile {
+                role: Role::Queue,
+                ..Profile::default()
+            }
+        } else {
+            worded
         };
     };
-    let worded = role_in_words(&pattern.text)
-        .filter(|role| keys.general && !matches!(role, Role::Queue | Role::JobResult));
+    let words_say_more =
+        keys.general && !matches!(worded.role, Role::Queue | Role::JobResult | Role::Unknown);
     Profile {
-        role: worded.unwrap_or(keys.role),
+        role: if words_say_more {
+            worded.role
+        } else {
+            keys.role
+        },
         library: Some(&library.name),
         library_fix: keys.fix.as_deref().or(library.fix.as_deref()),
         persists: keys.persists.then_some(true),
         timed: keys.timed,
-        max_ttl: None,
+        ..Profile::default()
     }
 }
 
-fn role_in_words(text: &str) -> Option<Role> {
+fn by_words(text: &str) -> Profile {
     // The words of a URL are about the page: `page:/auth/login` is no credential.
     let is_url =
         |&(at, _): &(usize, &str)| at == 0 || text[..at].ends_with([':', '/', ' ', '_', '|']);
     let url = text.match_indices('/').find(is_url).map(|(at, _)| at);
     let words = vocabulary::words(&text[..url.unwrap_or(text.len())]);
-    vocabulary::role_of(&words).or(url.map(|_| Role::Cache))
+    let limits_an_address =
+        text.contains(Slot::Ip.placeholder()) && words.iter().any(|word| word.starts_with("limit"));
+    let (role, is_hinted) = match vocabulary::role_of(&words) {
+        Some(list) => (list.role, list.weak && url.is_none()),
+        None if limits_an_address => (Role::RateLimit, false),
+        None => (url.map_or(Role::Unknown, |_| Role::Cache), false),
+    };
+    Profile {
+        role,
+        is_hinted,
+        ..Profile::default()
+    }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
-use super::group::{self, Group, Groups};
+use super::group::{self, Groups};
 use super::shape::{self, Atom, Slot};
 use super::vocabulary;
 
@@ -46,7 +46,9 @@ const FURTHER_IN: Enough = Enough {
 /// A shape, seen from the word at one place in it.
 struct Member<'a> {
     shape: &'a str,
-    group: &'a Group,
+    /// Keys that differ only in a time count as one.
+    keys: u64,
+    no_ttl: u64,
     word: Atom<'a>,
     /// Where the phrase that starts with the word ends.
     end: usize,
@@ -92,6 +94,7 @@ fn folds_at(groups: &Groups, place: usize) -> Option<Vec<(String, String)>> {
     let mut forks = HashMap::<&str, Vec<Member>>::default();
     for (shape, group) in groups {
         if let Some(word) = shape::atoms(shape, 0).nth(place) {
+            let keys = group.entries(shape);
             let members = forks.entry(&shape[..word.start]).or_default();
             let end = shape::phrase(shape, word.end())
                 .last()
@@ -99,7 +102,8 @@ fn folds_at(groups: &Groups, place: usize) -> Option<Vec<(String, String)>> {
                 .end();
             members.extend(word.is_word().then_some(Member {
                 shape,
-                group,
+                keys,
+                no_ttl: group.no_ttl.min(keys),
                 word,
                 end,
             }));
@@ -163,8 +167,8 @@ fn weights<'m, 'a: 'm>(members: impl Iterator<Item = &'m Member<'a>>) -> HashMap
     let mut weights = HashMap::<&str, Weight>::default();
     for member in members.filter(|member| member.word.is_literal()) {
         let weight = weights.entry(member.word.body).or_default();
-        weight.keys += member.group.keys;
-        weight.no_ttl += member.group.no_ttl;
+        weight.keys += member.keys;
+        weight.no_ttl += member.no_ttl;
     }
     weights
 }
@@ -185,10 +189,10 @@ fn values_among<'a>(members: &[&Member<'a>], enough: &Enough) -> HashSet<&'a str
     let (known, unknown): (HashMap<_, _>, HashMap<_, _>) = (weights(members.iter().copied())
         .into_iter())
     .partition(|(word, _)| vocabulary::is_known(word));
-    let keys: u64 = members.iter().map(|member| member.group.keys).sum();
-    let no_ttl: u64 = members.iter().map(|member| member.group.no_ttl).sum();
+    let keys: u64 = members.iter().map(|member| member.keys).sum();
+    let no_ttl: u64 = members.iter().map(|member| member.no_ttl).sum();
     let folded = members.iter().filter(|member| !member.word.is_literal());
-    let already_folded: u64 = folded.map(|member| member.group.keys).sum();
+    let already_folded: u64 = folded.map(|member| member.keys).sum();
 
     // The most words that share an ending, among the members that pass the test.
     let widest = |test: &dyn Fn(&Member) -> bool| {
@@ -203,7 +207,7 @@ fn values_among<'a>(members: &[&Member<'a>], enough: &Enough) -> HashSet<&'a str
         }
         words.values().map(HashSet::len).max().unwrap_or(0)
     };
-    let sparse = widest(&|member| member.group.keys <= FEW_KEYS);
+    let sparse = widest(&|member| member.keys <= FEW_KEYS);
     let before_a_word = widest(&|member| {
         shape::atoms(member.shape, member.end).any(|atom| atom.is_literal())
             || shape::phrase(member.shape, member.word.end()).any(|atom| !atom.is_literal())
@@ -272,7 +276,7 @@ fn scattered<'m, 'a: 'm>(
 fn instances<'a>(members: &[Member<'a>]) -> Vec<&'a str> {
     const FEWEST: usize = 3;
     let is_single = |member: &&Member| {
-        member.group.keys == 1
+        member.keys == 1
             && member.word.is_literal()
             && shape::atoms(member.shape, member.end).any(|atom| atom.is_literal())
     };

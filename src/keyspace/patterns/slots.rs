@@ -2,13 +2,17 @@
 //! addresses if that is what they are.
 
 use super::group::{self, Group, Groups, Id, Sampled};
-use super::shape::{Mould, Slot};
+use super::shape::{self, Atom, Mould, Slot};
+use super::vocabulary;
 use crate::text;
 use crate::units::DAY;
 
 /// With this many keys, what they all share is no accident.
 const TELLING_KEYS: u64 = 8;
 const LONGEST_CONSTANT: usize = 4;
+const SHORTEST_CREDENTIAL: usize = 8;
+/// The lengths, in seconds, of the windows that counters number.
+const PERIODS: [i64; 10] = [5, 10, 15, 30, 60, 300, 600, 900, 3600, 86_400];
 const YEAR_MS: i64 = 365 * DAY as i64 * 1000;
 
 /// A sampled key with what each of its pattern's slots holds.
@@ -23,37 +27,76 @@ pub fn filled<'a>(shape: &str, group: &'a Group) -> Vec<Filled<'a>> {
 pub fn refine(groups: Groups) -> Groups {
     let mut refined = Groups::new();
     for (shape, mut group) in groups {
-        let mut ids = std::mem::take(&mut group.ids).into_iter();
-        let (mut new_shape, mut new_ids, mut place) = (String::new(), Vec::new(), 0);
-        let has_digits = shape.contains(Slot::Digits.sign());
-        let sample = if has_digits {
-            filled(&shape, &group)
-        } else {
-            Vec::new()
-        };
-        for c in shape.chars() {
-            let slot = Slot::of(c);
-            let id = slot.filter(|slot| slot.is_id()).and_then(|_| ids.next());
-            let telling = id.as_ref().filter(|_| group.keys >= TELLING_KEYS);
-            match (slot, telling.and_then(constant)) {
-                (Some(Slot::Int), Some(digits)) => new_shape.push_str(digits),
-                (Some(Slot::Digits), _) => {
-                    new_shape.push(long_number(&sample, place).sign());
-                    new_ids.extend(id);
-                }
-                _ => {
-                    let token = telling.filter(|_| slot == Some(Slot::Token));
-                    new_shape.extend(token.and_then(glued_prefix));
-                    new_shape.push(c);
-                    new_ids.extend(id);
-                }
-            }
-            place += usize::from(slot.is_some());
-        }
-        group.ids = new_ids;
-        group::join(&mut refined, with_paths(new_shape), group);
+        let shape = without_credential(with_paths(with_true_slots(&shape, &mut group)));
+        group.ids.truncate(shape::id_slots(&shape).count());
+        group::join(&mut refined, shape, group);
     }
     refined
+}
+
+/// The shape with its ids named for their values. The group loses those that are written out.
+fn with_true_slots(shape: &str, group: &mut Group) -> String {
+    let mut ids = std::mem::take(&mut group.ids).into_iter();
+    let (mut new_shape, mut new_ids, mut place) = (String::new(), Vec::new(), 0);
+    let is_telling = group.keys >= TELLING_KEYS;
+    let needs_sample =
+        shape.contains(Slot::Digits.sign()) || (is_telling && shape.contains(Slot::Int.sign()));
+    let sample = if needs_sample {
+        filled(shape, group)
+    } else {
+        Vec::new()
+    };
+    for c in shape.chars() {
+        let Some(slot) = Slot::of(c) else {
+            new_shape.push(c);
+            continue;
+        };
+        let id = if slot.is_id() { ids.next() } else { None };
+        // `q2` and `top10` are names.
+        let is_in_name =
+            |digits: &str| digits.len() <= 2 && new_shape.ends_with(char::is_alphabetic);
+        match (slot, id.as_ref().and_then(constant)) {
+            (Slot::Int, Some(digits)) if is_telling || is_in_name(digits) => {
+                new_shape.push_str(digits)
+            }
+            _ => {
+                let token = id.as_ref().filter(|_| slot == Slot::Token);
+                new_shape.extend(token.and_then(glued_prefix));
+                let is_number = matches!(slot, Slot::Int | Slot::Digits);
+                new_shape.push(if is_number {
+                    number(&sample, place).sign()
+                } else {
+                    c
+                });
+                new_ids.extend(id);
+            }
+        }
+        place += 1;
+    }
+    group.ids = new_ids;
+    new_shape
+}
+
+/// After `session:` or `invite:`, a long last field is the credential, even if it reads as words.
+fn without_credential(shape: String) -> String {
+    let Some((start, last)) = shape.rsplit_once(':') else {
+        return shape;
+    };
+    let is_unknown = |atom: Atom| match atom.slot() {
+        Some(slot) => slot == Slot::Int,
+        None => !vocabulary::is_known(atom.body),
+    };
+    let is_credential = last.chars().count() >= SHORTEST_CREDENTIAL
+        && shape::atoms(last, 0).all(is_unknown)
+        && !start.ends_with(|c| Slot::of(c).is_some())
+        && vocabulary::words(start)
+            .last()
+            .is_some_and(|word| vocabulary::kinds().credentials.has(word));
+    if is_credential {
+        format!("{start}:{}", Slot::Token.sign())
+    } else {
+        shape
+    }
 }
 
 /// The shape with one slot for each run of varying words between slashes, whatever its depth.
@@ -87,9 +130,9 @@ fn glued_prefix(id: &Id) -> Option<&str> {
     str::from_utf8(&id.common_start).ok().filter(|_| is_word)
 }
 
-/// What the long numbers in slot number `place` are. Among hashes and ids, some look like times;
+/// What the numbers in slot number `place` are. Among hashes and ids, some look like times;
 /// among times, all do.
-fn long_number(sample: &[Filled], place: usize) -> Slot {
+fn number(sample: &[Filled], place: usize) -> Slot {
     let all = |test: &dyn Fn(&str, &Sampled) -> bool| {
         let passes = |(key, values): &&Filled| {
             str::from_utf8(values[place].1).is_ok_and(|value| test(value, key))
@@ -105,10 +148,30 @@ fn long_number(sample: &[Filled], place: usize) -> Slot {
         (value.parse::<u64>())
             .is_ok_and(|at| at % 16 == 0 && (0x55 << 40..0x80 << 40).contains(&at))
     };
+    // A lone number of ten digits may as well be a phone's.
+    let is_enough = sample.len() >= 3 || all(&|value, _| value.len() > 10);
     match () {
+        () if !is_enough => Slot::Int,
         () if all(&|value, key| is_time(value, key) && value.starts_with("20")) => Slot::Time,
         () if all(&is_time) => Slot::Epoch,
-        () if sample.len() >= 3 && all(&is_address) => Slot::Address,
+        () if sample.len() < 3 => Slot::Int,
+        () if all(&is_address) => Slot::Address,
+        () if all(&is_window) => Slot::Window,
         () => Slot::Int,
     }
+}
+
+/// Whether the number is the time of late divided by a period, or a recent `20260102` or `2026010215`.
+fn is_window(value: &str, key: &Sampled) -> bool {
+    let (Ok(number), now) = (value.parse::<i64>(), key.seen_at_ms / 1000) else {
+        return false;
+    };
+    let is_recent_day = matches!(value.len(), 8 | 10)
+        && value.starts_with("20")
+        && text::instant_ms(&format!("{value:0<14}"))
+            .is_some_and(|ms| (now - ms / 1000).abs() < 40 * DAY as i64);
+    is_recent_day
+        || PERIODS
+            .iter()
+            .any(|period| (now / period).abs_diff(number) <= 3)
 }

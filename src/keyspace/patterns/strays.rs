@@ -61,6 +61,7 @@ impl<'a> Host<'a> {
                     Slot::Text => !value.contains(&b':') || value.contains(&b' ') && is_rare,
                     Slot::Email => value.contains(&b'@'),
                     Slot::Int => value[1..].iter().all(u8::is_ascii_digit),
+                    Slot::Ip if value.split(|byte| !byte.is_ascii_digit()).count() == 4 => true,
                     Slot::Ip | Slot::Time | Slot::Date | Slot::Phone => shape.contains(slot.sign()),
                     Slot::Token if !is_fixed => shape.contains(slot.sign()),
                     _ => lengths.contains(&value.len()),

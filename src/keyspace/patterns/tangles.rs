@@ -10,8 +10,13 @@ const MOST_SHAPES: usize = 64;
 /// A shape with words of its own and one in this many of a tangle's keys is a real family.
 const REAL_SHARE: u64 = 100;
 
-/// What comes before the first slot, if words vary in the shape.
+/// A URL up to its query, unless that may hold a time. Else what comes before the first slot, if
+/// words vary in the shape.
 fn start(shape: &str) -> Option<&str> {
+    if let Some(query) = shape.find('?').filter(|&at| shape[at..].contains('=')) {
+        let may_be_polluted = shape::id_slots(&shape[query..]).any(Slot::may_be_volatile);
+        return (!may_be_polluted).then(|| &shape[..=query]);
+    }
     let first = shape.find(|c| Slot::of(c).is_some())?;
     let has_varying_words = shape.chars().filter_map(Slot::of).any(|slot| !slot.is_id());
     has_varying_words.then(|| &shape[..first])
@@ -30,12 +35,13 @@ pub fn cut(groups: Groups) -> Groups {
     for (mut shape, mut group) in groups {
         let tangle = start(&shape).filter(|&start| {
             let (shapes, keys) = sizes[start];
-            let has_words = shape::atoms(&shape, start.len()).any(|atom| atom.is_literal());
+            let has_words = !start.ends_with('?')
+                && shape::atoms(&shape, start.len()).any(|atom| atom.is_literal());
             shapes > MOST_SHAPES && !(has_words && group.keys * REAL_SHARE >= keys)
         });
         if let Some(start) = tangle {
             shape = format!("{start}{}", Slot::Rest.sign());
-            group.ids.clear();
+            group.ids.truncate(shape::id_slots(&shape).count());
         }
         super::group::join(&mut kept, shape, group);
     }

@@ -230,6 +230,50 @@ fn the_stored_form_reads_back_and_holds_no_secret() {
 }
 
 #[test]
+fn secrets_that_read_as_words_stay_out_of_patterns() {
+    for (name, text) in [
+        (
+            "llm:1798903905354:What is my balance? I am Jane",
+            "llm:{epoch}:{text}",
+        ),
+        (
+            "llm:I am Jane Roe at 1798903905354 today",
+            "llm:{text} {epoch} {text}",
+        ),
+        (
+            "db:postgres://admin:SwordFish@db/prod",
+            "db:postgres://{token}@db/prod",
+        ),
+        ("q:/login?password=Summer!Time", "q:/login?password={token}"),
+        ("invite:KQZT-WMXP-HRVB", "invite:{token}"),
+        ("token:correcthorsebattery", "token:{token}"),
+        ("session:user_settings", "session:user_settings"),
+        ("tel:415_555_2671", "tel:{phone}"),
+        ("wa:1798555012", "wa:{int}"),
+        ("q2", "q2"),
+    ] {
+        assert_eq!(counts(&patterns([(name, None)])), [(text, 1)].into());
+    }
+}
+
+#[test]
+fn the_choice_of_query_parameters_makes_no_new_patterns() {
+    let chosen = |n: usize| {
+        let names = ["sort", "lang", "size", "color", "brand", "min", "max"]
+            .iter()
+            .enumerate();
+        names
+            .filter(|(bit, _)| (n >> bit) & 1 == 1)
+            .map(|(_, name)| format!("&{name}={n}"))
+            .collect::<String>()
+    };
+    let found = patterns(expiring(
+        (0..1000).map(|n| format!("/list?p={n}{}", chosen(n))),
+    ));
+    assert_eq!(counts(&found), [("/list?{rest}", 1000)].into());
+}
+
+#[test]
 fn ttls_are_kept_as_read_and_as_expiries() {
     let ttls = [30_000, 30_001, 3_600_000, u64::MAX];
     let found = patterns(
@@ -264,6 +308,14 @@ fn roles_come_from_libraries_and_words() {
         ("wallet:7:balance", Role::Money),
         ("feature_flags:checkout", Role::Flag),
         ("queue:mail", Role::Queue),
+        ("credits:7", Role::Money),
+        ("balance:user:7:usd", Role::Money),
+        ("credit_limit:7", Role::Money),
+        ("cache:wallet:icon:7", Role::Cache),
+        ("leave_balance:7", Role::Unknown),
+        ("cache:country:flag:7", Role::Cache),
+        ("page:7:likes", Role::Unknown),
+        ("limit:192.0.2.1", Role::RateLimit),
         ("block:7", Role::Unknown),
         ("x:fl6u6sMmAmgXQh-WkZlt-oIMCNT26ErF", Role::Unknown),
     ] {

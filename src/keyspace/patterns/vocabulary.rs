@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::{Role, Slot, libraries};
 
 /// A list of words that also matches their plurals.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(from = "String")]
 pub struct Words(HashSet<String>);
 
@@ -41,15 +41,38 @@ pub struct Kinds {
     pub owners: Words,
     pub times: Words,
     pub nonces: Words,
+    pub credentials: Words,
     pub indexes: Words,
     pub state: Words,
     other: Words,
 }
 
 #[derive(Deserialize)]
-struct RoleWords {
-    role: Role,
+pub(super) struct RoleWords {
+    pub role: Role,
     words: Words,
+    #[serde(default)]
+    unless: Words,
+    #[serde(default)]
+    last: bool,
+    #[serde(default)]
+    pub weak: bool,
+}
+
+impl RoleWords {
+    fn fits(&self, words: &[String]) -> bool {
+        let kinds = kinds();
+        let may_follow = |word: &String| {
+            word.len() <= 3
+                || ["limit", "cache"].contains(&word.as_str())
+                || kinds.records.has(word)
+                || kinds.owners.has(word)
+        };
+        let mut after = words.iter().rev().take_while(|word| !self.words.has(word));
+        let is_last =
+            !self.last || !words.iter().any(|word| self.words.has(word)) || after.all(may_follow);
+        self.words.has_any(words) && !self.unless.has_any(words) && is_last
+    }
 }
 
 #[derive(Deserialize)]
@@ -65,7 +88,15 @@ static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
 static KNOWN: LazyLock<Words> = LazyLock::new(|| {
     let Vocabulary { roles, kinds: k } = &*VOCABULARY;
     let kinds = [
-        &k.content, &k.records, &k.series, &k.owners, &k.times, &k.nonces, &k.indexes, &k.state,
+        &k.content,
+        &k.records,
+        &k.series,
+        &k.owners,
+        &k.times,
+        &k.nonces,
+        &k.credentials,
+        &k.indexes,
+        &k.state,
         &k.other,
     ];
     let lists = roles.iter().map(|role| &role.words).chain(kinds);
@@ -91,15 +122,14 @@ pub fn version(word: &str) -> Option<u32> {
     digits.parse().ok().filter(|_| digits.len() <= 2)
 }
 
-/// The role that the first list with one of these words gives.
-pub(super) fn role_of(words: &[String]) -> Option<Role> {
-    let list = (VOCABULARY.roles.iter()).find(|list| list.words.has_any(words))?;
-    Some(list.role)
+/// The first list that gives these words a role.
+pub(super) fn role_of(words: &[String]) -> Option<&'static RoleWords> {
+    VOCABULARY.roles.iter().find(|list| list.fits(words))
 }
 
 pub(super) fn is_about_auth(word: &str) -> bool {
     ["code", "pin", "sms", "reset"].contains(&word)
-        || role_of(&[word.to_owned()]) == Some(Role::Auth)
+        || role_of(&[word.to_owned()]).is_some_and(|list| list.role == Role::Auth)
 }
 
 /// The words of a pattern in lower case, with camelCase taken apart and without its placeholders.

@@ -67,7 +67,8 @@ pub(super) fn check(subject: &Subject) -> Vec<Finding> {
             None => (exposed(pattern), String::new()),
         };
         let what = counted(keys, &format!("{} key", profile.role));
-        let mut message = format!("`{policy}` can evict {what}{whose}, and losing one {loss}.");
+        let mut message =
+            format!("`{policy}` can evict {what}{whose}, and losing such a key {loss}.");
         if evicted > 0 {
             message += &format!(" The server is evicting: {} so far.", count(evicted));
         }

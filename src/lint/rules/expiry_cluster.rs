@@ -1,6 +1,6 @@
 //! Keys that expire together, and then all miss together.
 
-use crate::keyspace::patterns::{Pattern, Profile, Role, Slot, Tally, Variable};
+use crate::keyspace::patterns::{Pattern, Profile, Role, Slot, Tally, Variable, vocabulary};
 use crate::lint::{Cluster, Finding, Severity, Subject, bursts};
 use crate::units::{self, count, duration, percent};
 
@@ -55,9 +55,29 @@ fn may_be_cache(pattern: &Pattern, profile: &Profile) -> bool {
         matches!(variable.slot, Slot::Epoch | Slot::Time)
             && variable.values.saturating_mul(10) <= pattern.keys
     };
-    let is_counter = || has(Slot::Ip) || has(Slot::Date) || pattern.variables.iter().any(is_window);
-    pattern.with_ttl() > 0
-        && (profile.role == Role::Cache || (profile.role == Role::Unknown && !is_counter()))
+    let is_counter = || {
+        let is_periodic = |word: &String| ["daily", "hourly"].contains(&word.as_str());
+        has(Slot::Window)
+            || pattern.variables.iter().any(is_window)
+            || vocabulary::words(&pattern.text).iter().any(is_periodic)
+            || ((has(Slot::Ip) || has(Slot::Date))
+                && !vocabulary::kinds()
+                    .content
+                    .has_any(&vocabulary::words(&pattern.text)))
+    };
+    let is_cache = match profile.role {
+        Role::Cache if !profile.is_hinted => true,
+        Role::Cache | Role::Unknown => !is_counter(),
+        _ => false,
+    };
+    is_cache && pattern.with_ttl() > 0
+}
+
+fn first_of_the_largest(clusters: &[Cluster]) -> Option<&Cluster> {
+    let most = clusters.iter().map(|cluster| cluster.keys).max()?;
+    clusters
+        .iter()
+        .find(|cluster| cluster.keys * 10 >= most * 9)
 }
 
 fn span(cluster: &Cluster) -> std::ops::Range<i64> {
@@ -81,7 +101,7 @@ fn across<'a>(
     clusters: Vec<Cluster>,
     now: i64,
 ) -> Option<Finding> {
-    let largest = span(clusters.iter().max_by_key(|cluster| cluster.keys)?);
+    let largest = span(first_of_the_largest(&clusters)?);
     let mut parts: Vec<_> = patterns
         .map(|p| (p.expiries.within(largest.clone()), p))
         .collect();
@@ -102,7 +122,8 @@ fn across<'a>(
 
 /// `ttls` are those of all the keys that were searched.
 fn finding(clusters: Vec<Cluster>, ttls: &Tally, now: i64) -> Option<Finding> {
-    let largest = *clusters.iter().max_by_key(|cluster| cluster.keys)?;
+    let largest = *first_of_the_largest(&clusters)?;
+    let keys = clusters.iter().map(|cluster| cluster.keys).sum();
     let share = largest.keys as f64 / ttls.total() as f64;
     let ahead = span(&largest).end - now;
     let ratio = match largest.ratio {
@@ -110,7 +131,7 @@ fn finding(clusters: Vec<Cluster>, ttls: &Tally, now: i64) -> Option<Finding> {
         ratio => format!("{ratio:.0}"),
     };
     let mut message = format!(
-        "{} keys ({}) expire within {} from {}, in {}: {ratio} times the rate around them.",
+        "{} keys ({} of those with a TTL here) expire within {} from {}, in {}: {ratio} times the rate around them.",
         count(largest.keys),
         percent(share),
         duration(largest.seconds as f64),
@@ -132,11 +153,13 @@ fn finding(clusters: Vec<Cluster>, ttls: &Tally, now: i64) -> Option<Finding> {
         "Add up to {} of jitter where they are written: `ttl + random(0, {jitter})`.",
         duration(jitter as f64)
     );
-    let severity = Severity::error_if(largest.keys >= ERROR_KEYS && share >= ERROR_SHARE);
+    let severity = Severity::error_if(
+        clusters.iter().any(|cluster| cluster.keys >= ERROR_KEYS) && share >= ERROR_SHARE,
+    );
     Some(Finding {
         clusters,
         jitter_seconds: Some(jitter),
-        ..Finding::new(severity, largest.keys, message, fix)
+        ..Finding::new(severity, keys, message, fix)
     })
 }
 
@@ -174,12 +197,22 @@ mod tests {
     }
 
     #[test]
+    fn a_recurring_cluster_is_counted_whole_and_named_by_its_next_time() {
+        let all = (0..3000).map(|n| (format!("cache:{n}"), Some(300_000 + n % 5 * 600_000)));
+        let found = Case::of(all.collect()).findings(RULE);
+        assert_eq!(found[0].keys, 3000);
+        assert!(found[0].message.contains("in 5 min") && found[0].message.contains("every 10 min"));
+    }
+
+    #[test]
     fn windows_sessions_and_handfuls_are_quiet() {
         for (template, count) in [
             ("ratelimit:#", 2000),
             ("sess:#", 2000),
             ("seen:2027-01-02:#", 2000),
             ("calls:#:1798903860", 2000),
+            ("api:#:29981732", 2000),
+            ("api:#:2027010215", 2000),
             ("product:#", 100),
         ] {
             assert_eq!(

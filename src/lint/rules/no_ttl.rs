@@ -1,6 +1,6 @@
 //! Keys that never expire.
 
-use crate::keyspace::patterns::{Pattern, Profile, Role, vocabulary};
+use crate::keyspace::patterns::{Pattern, Profile, Role, Slot, vocabulary};
 use crate::lint::{Finding, Severity, Subject};
 use crate::units::{bytes, count, counted};
 
@@ -43,13 +43,26 @@ fn severity(pattern: &Pattern, profile: &Profile) -> Option<Severity> {
         !pattern.text.ends_with('}')
             && last.is_some_and(|word| vocabulary::kinds().state.has(&word))
     };
+    // `config:{word}` is many lone keys, each with a name of its own.
+    let are_settings = || {
+        let named = pattern
+            .text
+            .strip_suffix(Slot::Word.placeholder())
+            .filter(|start| !start.contains('{'));
+        pattern.with_ttl() == 0
+            && named
+                .is_some_and(|start| vocabulary::kinds().state.has_any(&vocabulary::words(start)))
+    };
     match (profile.persists, profile.role) {
         (Some(persists), _) => (!persists).then_some(Severity::Error),
         // Only a word says that it is a queue, and many strings or hashes are none.
         (None, Role::Queue) => (is_family && pattern.persistent.is_all_of(&["string", "hash"]))
             .then_some(Severity::Warning),
+        (None, Role::Unknown) if are_settings() => Some(Severity::Warning),
         (None, Role::Unknown | Role::Flag | Role::JobResult) => Some(Severity::error_if(is_family)),
-        (None, _) => Some(Severity::error_if(is_family || !holds_state())),
+        (None, _) => Some(Severity::error_if(
+            is_family || !(profile.is_hinted || holds_state()),
+        )),
     }
 }
 
@@ -129,6 +142,9 @@ mod tests {
             ("motd", 1, "string", Some(Warning)),
             ("lock:billing", 1, "string", Some(Error)),
             ("cache:version", 1, "string", Some(Warning)),
+            ("page_views", 1, "string", Some(Warning)),
+            ("api:base_url", 1, "string", Some(Warning)),
+            ("rq:cache:#", 50, "string", Some(Error)),
             ("emails", 1, "list", None),
             ("queue:#", 20, "list", None),
             ("queue:seen:#", 20, "string", Some(Warning)),

@@ -38,8 +38,6 @@ pub(super) fn check(subject: &Subject, judge: fn(&Suspect) -> Option<Finding>) -
 }
 
 fn label(before: &str) -> Vec<String> {
-    // JavaScript's `Math.random()` starts so.
-    let before = before.strip_suffix("0.").unwrap_or(before);
     if before.ends_with("?_=") || before.ends_with("&_=") {
         return vec!["_".to_owned()];
     }

@@ -43,10 +43,13 @@ fn nonce(suspect: &Suspect) -> Option<Finding> {
         && ["req:", "request:"]
             .iter()
             .any(|end| variable.before.ends_with(end));
-    let is_named = suspect.is_called(&kinds.nonces)
+    // What JavaScript's `Math.random()` gives.
+    let is_fraction = variable.before.ends_with("=0.");
+    let is_named = (is_fraction || suspect.is_called(&kinds.nonces))
         && !is_digest
         && suspect.copies() >= 2.0
-        && (suspect.is_parameter()
+        && (is_fraction
+            || suspect.is_parameter()
             || (suspect.is_cache() && (variable.entries > 1 || suspect.words.len() > 3)));
     let is_appended = variable.slot == Slot::Uuid
         && suspect.is_cache()
@@ -54,13 +57,14 @@ fn nonce(suspect: &Suspect) -> Option<Finding> {
         && !kinds.owners.has_any(&suspect.words)
         && (suspect.label.is_empty()
             || suspect.is_called(&kinds.content) && !suspect.is_called(&kinds.records))
+        && !variable.before.contains(Slot::Uuid.placeholder())
         && variable.entries >= FEWEST_ENTRIES
         && suspect.copies() >= FEWEST_COPIES
         && variable.values as f64 >= suspect.pattern.keys as f64 * 0.8;
     (is_named || is_appended).then(|| {
         suspect.finding(
             Severity::Warning,
-            "new for each request",
+            if is_named { "new for each request" } else { "probably a request id, being different in every key" },
             "Leave request ids and nonces out of the key: build it only from what changes the answer.",
         )
     })
@@ -89,7 +93,7 @@ mod tests {
     fn request_ids_nonces_and_addresses_are_found() {
         let names: [Name; 8] = [
             |n, m| format!("/api/items?page={n}&request_id={}", m.uuid()),
-            |n, m| format!("/feed?page={n}&_=0.{}", m.drawn("23456789", 16)),
+            |n, m| format!("/feed?page={n}&r=0.{}", m.drawn("23456789", 16)),
             |n, m| format!("cache:user:{n}:req_{}", m.token("", 16)),
             |n, m| format!("search:{n}:nonce:{}", m.hex(16)),
             |n, m| format!("product:{n}:{}", m.uuid()),

@@ -8,6 +8,8 @@ use crate::units::{DAY, HOUR, MINUTE};
 const FEWEST_VALUES: u64 = 10;
 /// Times that are all multiples of this much name windows.
 const WINDOW_MS: i64 = 5000;
+/// A counter for one second needs no longer than this.
+const LONGEST_COUNTER_TTL: i64 = 10;
 /// What rounding and the trip to the server may add.
 const TOLERANCE_MS: i64 = 2000;
 
@@ -50,12 +52,26 @@ fn judge(suspect: &Suspect) -> Option<Finding> {
         None => return None,
     };
     let is_named = suspect.is_called(&kinds.times) || suspect.is_called(&kinds.nonces);
-    let is_by_design = profile.role == Role::Unknown
-        && (suspect.is_series() || pattern.text.contains(Slot::Ip.placeholder()));
+    let is_whole_seconds = variable
+        .clock
+        .is_some_and(|clock| clock.step_ms % 1000 == 0);
+    let is_surely_cache = profile.role == Role::Cache && !profile.is_hinted;
+    let counts_seconds =
+        is_whole_seconds && pattern.no_ttl == 0 && pattern.ttls.max() <= Some(LONGEST_COUNTER_TTL);
+    let is_by_design = !is_surely_cache
+        && (counts_seconds
+            || (profile.role == Role::Unknown
+                && (suspect.is_series() || pattern.text.contains(Slot::Ip.placeholder()))));
+    // Without a sign of a cache, an id may name a record and whole seconds a counter.
+    let is_doubtful = !is_cache && !is_named && (is_id || is_whole_seconds);
     // In `order:{ulid}` the id is the identity, however well it tracks the clock.
     let is_identity = match is_id {
         true => {
-            variable.entries == 1 && !suspect.is_parameter() || suspect.is_called(&kinds.records)
+            variable.entries == 1 && !suspect.is_parameter()
+                || suspect.is_called(&kinds.records)
+                || (is_doubtful
+                    && (kinds.records.has_any(&suspect.words)
+                        || kinds.owners.has_any(&suspect.words)))
         }
         false => {
             suspect.is_called(&kinds.records)
@@ -65,7 +81,7 @@ fn judge(suspect: &Suspect) -> Option<Finding> {
     };
     let severity = match timing {
         _ if is_by_design || (is_identity && !(is_named && variable.entries > 1)) => return None,
-        Timing::TracksWrites if has_copies || is_named => Severity::Error,
+        Timing::TracksWrites if has_copies || is_named => Severity::error_if(!is_doubtful),
         Timing::TracksWrites if is_cache && !is_id => Severity::Warning,
         Timing::Recent if has_copies && (is_named || is_cache && variable.entries > 1) => {
             Severity::Error
@@ -147,9 +163,17 @@ mod tests {
 
     #[test]
     fn every_form_of_the_write_time_is_found_with_what_would_remain() {
-        let forms: [fn(i64) -> String; 9] = [
+        let forms: [fn(i64) -> String; 12] = [
             |ms| (ms / 1000).to_string(),
             |ms| ms.to_string(),
+            |ms| format!("SimpleKey [{}]", spelled(ms, "%a %b %d %H:%M:%S CET %Y")),
+            |ms| {
+                spelled(
+                    ms,
+                    "f(datetime.datetime(%Y, %-m, %-d, %-H, %-M, %-S, 1%5f))",
+                )
+            },
+            |ms| spelled(ms, "%m/%d/%Y %H:%M:%S"),
             |ms| format!("{ms}123"),
             |ms| format!("{ms}123456"),
             |ms| format!("{}.{:03}123", ms / 1000, ms % 1000),
@@ -165,7 +189,7 @@ mod tests {
             },
         ];
         for form in forms {
-            let found = written(|n, ms| format!("widget:{}:{}", n % 7, form(ms))).findings(RULE);
+            let found = written(|n, ms| format!("cache:{}:{}", n % 7, form(ms))).findings(RULE);
             let found: Vec<_> = found
                 .iter()
                 .map(|f| (f.severity, f.keys, f.distinct_entries))
@@ -187,8 +211,17 @@ mod tests {
     }
 
     #[test]
+    fn copies_do_not_make_a_search_term_a_namespace() {
+        let found =
+            written(|n, ms| format!("search:term{}:{ms}", char::from(b'a' + (n % 20) as u8)))
+                .findings(RULE);
+        assert_eq!((found.len(), found[0].distinct_entries), (1, Some(20)));
+    }
+
+    #[test]
     fn times_and_look_alikes_that_are_meant_are_quiet() {
-        let names: [fn(i64, i64) -> String; 12] = [
+        let names: [fn(i64, i64) -> String; 13] = [
+            |n, ms| format!("order:{}:{}", n % 7, ulid(ms)),
             |n, ms| format!("widget:{}:{}", n % 7, ms / 60_000 * 60),
             |n, ms| format!("cache:{}:{}", n % 7, spelled(ms, "%Y-%m-%dT%H:%M")),
             |n, ms| {

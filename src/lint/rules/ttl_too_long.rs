@@ -45,7 +45,7 @@ fn judge(pattern: &Pattern, profile: &Profile) -> Option<Finding> {
     let verb = if keys == 1 { "has" } else { "have" };
     let (message, fix) = if absurd == keys {
         let years = if longest >= u32::MAX.into() {
-            "over 136 y".to_owned()
+            "136 y or more".to_owned()
         } else {
             duration(longest as f64)
         };

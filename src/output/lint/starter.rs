@@ -29,7 +29,7 @@ pub fn render(keyspace: Option<&Keyspace>) -> String {
     };
     escape::ci_commands(&format!(
         "{TEMPLATE}\n# The largest patterns of {subject},\n\
-         # without the queues of known libraries. Roles are guesses: correct any that are wrong.\
+         # without the queues of known libraries. Roles are guesses, and the surer ones are switched on.\
          {partial}\n{tables}"
     ))
 }

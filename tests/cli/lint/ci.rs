@@ -114,6 +114,19 @@ fn a_baseline_fails_only_new_or_clearly_worse_findings() {
 }
 
 #[test]
+fn a_baseline_holds_when_lone_keys_become_a_family() {
+    let (folder, redis) = (Folder::new(), Redis::start());
+    redis.load(
+        ["ann", "bob", "cyril", "dana", "erik", "faye", "gus"]
+            .map(|name| (format!("note:{name}"), None)),
+    );
+    lint(&folder, &redis, &["--write-baseline", "accepted.json"]).exits(0);
+    redis.load([("note:hana", None)]);
+    lint(&folder, &redis, &[]).exits(1);
+    lint(&folder, &redis, &["--baseline", "accepted.json"]).exits(0);
+}
+
+#[test]
 fn the_first_form_of_a_baseline_opens_from_the_settings_folder() {
     let (folder, redis) = (Folder::new(), leaky());
     folder.write("ci/ttlscope.toml", "[lint]\nbaseline = 'accepted.json'");

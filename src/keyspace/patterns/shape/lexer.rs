@@ -57,9 +57,39 @@ impl Lexer {
         while let Some(sentence) = sentence(text, done) {
             self.recognised(&text[done..sentence.start], base + done);
             done = sentence.end;
-            self.slot(Slot::Text, base + sentence.start..base + done);
+            self.sentence(&text[sentence.clone()], base + sentence.start);
         }
         self.recognised(&text[done..], base + done);
+    }
+
+    /// Free text, but for any time or address in it, which the rules have to see.
+    fn sentence(&mut self, text: &str, base: usize) {
+        let mut done = 0;
+        for found in text::find(text).filter(is_volatile) {
+            if let Some((slot, range)) = as_slot(text, done, found) {
+                self.free_text(&text[done..range.start], base + done);
+                done = range.end;
+                self.slot(slot, base + range.start..base + done);
+            }
+        }
+        if done == 0 {
+            self.slot(Slot::Text, base..base + text.len());
+        } else {
+            self.free_text(&text[done..], base + done);
+        }
+    }
+
+    /// Keeps a mark at either end, which shows where the text stops and its neighbour starts.
+    fn free_text(&mut self, text: &str, base: usize) {
+        let is_mark = |c: char| c.is_ascii() && !c.is_ascii_alphanumeric();
+        let rest = text.strip_prefix(is_mark).unwrap_or(text);
+        let words = rest.strip_suffix(is_mark).unwrap_or(rest);
+        let start = text.len() - rest.len();
+        self.shape.push_str(&text[..start]);
+        if !words.is_empty() {
+            self.slot(Slot::Text, base + start..base + start + words.len());
+        }
+        self.shape.push_str(&rest[words.len()..]);
     }
 
     fn recognised(&mut self, text: &str, base: usize) {
@@ -129,8 +159,12 @@ fn readable(name: &[u8]) -> &str {
     }
 }
 
-/// The first sentence at or after `from`. One that holds a time or an address is left to be read
-/// word by word, so that the rules can see them.
+fn is_volatile(found: &Found) -> bool {
+    matches!(found.kind, Kind::Address | Kind::Epoch)
+        || (found.kind == Kind::Time && found.range.len() >= 8)
+}
+
+/// The first sentence at or after `from`.
 fn sentence(text: &str, mut from: usize) -> Option<Range<usize>> {
     let bytes = text.as_bytes();
     loop {
@@ -152,14 +186,20 @@ fn sentence(text: &str, mut from: usize) -> Option<Range<usize>> {
                 .iter()
                 .rposition(is_mark)
                 .map_or(0, |at| at + 1);
-        let is_volatile = |found: Found| {
-            from + found.range.end > start
-                && (matches!(found.kind, Kind::Address | Kind::Epoch)
-                    || (found.kind == Kind::Time && found.range.len() >= 8))
-        };
-        if memchr::memchr_iter(b' ', &bytes[start..end]).count() >= SENTENCE_SPACES
-            && !text::find(&text[from..end]).any(is_volatile)
-        {
+        let spaces = |range: Range<usize>| memchr::memchr_iter(b' ', &bytes[range]).count();
+        let mut free_spaces = spaces(start..end);
+        if free_spaces >= SENTENCE_SPACES {
+            for Found { range, kind } in text::find(&text[from..end]).filter(is_volatile) {
+                // Python prints ` object at ` before an address.
+                let own = if kind == Kind::Address {
+                    3
+                } else {
+                    spaces(from + range.start..from + range.end)
+                };
+                free_spaces = free_spaces.saturating_sub(own);
+            }
+        }
+        if free_spaces >= SENTENCE_SPACES {
             return Some(start..end);
         }
         from = end;

@@ -139,7 +139,7 @@ impl<'a> Mould<'a> {
     pub fn values<'n>(&self, name: &'n [u8]) -> Option<Vec<(Slot, &'n [u8])>> {
         let ranges = align(&self.0, name, |piece, rest| match piece {
             Piece::Literal(literal) => exactly(literal, rest),
-            Piece::Slot(slot) => any_of(|byte| slot.allows(byte), rest),
+            Piece::Slot(slot) => slot.shortest()..any_of(|byte| slot.allows(byte), rest).end,
         })?;
         let values = self.0.iter().zip(ranges).filter_map(|pair| match pair {
             (Piece::Slot(slot), range) => Some((*slot, &name[range])),

@@ -14,6 +14,8 @@ pub enum Slot {
     Epoch,
     Time,
     Date,
+    /// The number of the current minute, hour or day, as counters use it.
+    Window,
     Uuid,
     Ulid,
     Hex,
@@ -34,12 +36,13 @@ pub enum Slot {
 }
 
 /// In the order of the variants.
-const PLACEHOLDERS: [(Slot, &str); 19] = [
+const PLACEHOLDERS: [(Slot, &str); 20] = [
     (Slot::Int, "{int}"),
     (Slot::Digits, "{digits}"),
     (Slot::Epoch, "{epoch}"),
     (Slot::Time, "{time}"),
     (Slot::Date, "{date}"),
+    (Slot::Window, "{window}"),
     (Slot::Uuid, "{uuid}"),
     (Slot::Ulid, "{ulid}"),
     (Slot::Hex, "{hex}"),
@@ -104,15 +107,25 @@ impl Slot {
         )
     }
 
+    /// The fewest bytes that a value has.
+    pub(in crate::keyspace::patterns) fn shortest(self) -> usize {
+        match self {
+            Self::Digits | Self::Epoch | Self::Time => 8,
+            _ => 1,
+        }
+    }
+
     /// Whether a value may hold this byte.
     pub(in crate::keyspace::patterns) fn allows(self, byte: u8) -> bool {
         match self {
-            Self::Int | Self::Digits | Self::Epoch => matches!(byte, b'0'..=b'9' | b'-' | b'.'),
-            Self::Phone | Self::Card => matches!(byte, b'0'..=b'9' | b' ' | b'('..=b'.'),
+            Self::Int | Self::Digits | Self::Epoch | Self::Window => {
+                matches!(byte, b'0'..=b'9' | b'-' | b'.')
+            }
+            Self::Phone | Self::Card => matches!(byte, b'0'..=b'9' | b' ' | b'_' | b'('..=b'.'),
             Self::Time | Self::Date => !is_separator(byte) || b":/,".contains(&byte),
             Self::Uuid => byte.is_ascii_hexdigit() || b"-_".contains(&byte),
             Self::Hex | Self::Address => byte.is_ascii_hexdigit() || byte == b'x',
-            Self::Ip => byte.is_ascii_hexdigit() || b".:".contains(&byte),
+            Self::Ip => byte.is_ascii_hexdigit() || b".:-_".contains(&byte),
             Self::Ulid => byte.is_ascii_alphanumeric(),
             Self::Token => byte.is_ascii_alphanumeric() || b"-_+/=.".contains(&byte),
             Self::Email | Self::Word => !is_separator(byte),
