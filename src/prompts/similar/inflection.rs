@@ -1,11 +1,17 @@
 //! Endings that do not change what is asked. Stock stemmers cut too deep for a cache: they join
 //! "customer" and "customs", "owns" and "owned", "вернуть" and "вернуться".
 
+use super::terms::Class;
+
 /// Number and case endings of Russian nouns and adjectives, the longest first.
 const RUSSIAN_ENDINGS: [&str; 36] = [
     "иями", "ами", "ями", "ого", "его", "ому", "ыми", "ими", "ией", "иям", "иях", "ов", "ам", "ям",
     "ах", "ях", "ом", "ой", "ей", "ый", "ий", "ая", "ое", "ые", "ие", "ую", "ых", "ия", "ии", "ию",
     "а", "я", "ы", "и", "у", "е",
+];
+const ADVERB_ENDINGS: [&str; 7] = ["ally", "tly", "ely", "sly", "rly", "nly", "dly"];
+const ADJECTIVE_ENDINGS: [&str; 10] = [
+    "al", "ian", "can", "ean", "ic", "ish", "ese", "ern", "ive", "ous",
 ];
 const SHORTEST_STEM: usize = 3;
 
@@ -20,6 +26,19 @@ pub fn stem(word: &str) -> Option<String> {
         russian_stem(word).map(str::to_owned)
     } else {
         None
+    }
+}
+
+/// What a word's first or last letters suggest that it is.
+pub fn class_by_shape(word: &str) -> Option<Class> {
+    let ends = |endings: &[&str]| word.len() > SHORTEST_STEM + 1 && ends_with_any(word, endings);
+    match word {
+        _ if word.starts_with(|c: char| c.is_ascii_digit()) => Some(Class::Number),
+        _ if !is_english(word) => None,
+        _ if ends(&["ed"]) && !ends(&["eed"]) => Some(Class::Past),
+        _ if ends(&ADVERB_ENDINGS) => Some(Class::Adverb),
+        _ if ends(&ADJECTIVE_ENDINGS) => Some(Class::Modifier),
+        _ => None,
     }
 }
 
@@ -56,14 +75,18 @@ fn russian_stem(word: &str) -> Option<&str> {
         .find(|stem| stem.chars().count() >= SHORTEST_STEM)
 }
 
-/// "cancel" for "cancelling", "use" for "using". A wrong guess is no word, and so merges nothing.
-pub fn verb_of_gerund(word: &str) -> Option<String> {
-    let root = word.strip_suffix("ing").filter(|_| is_english(word))?;
+/// "cancel" for "cancelling", "use" for "used". A wrong guess is no word, and so merges nothing.
+pub fn verb_of_participle(word: &str) -> Option<String> {
+    if let Some(root) = word.strip_suffix("ied").filter(|root| root.len() > 1) {
+        return Some(format!("{root}y"));
+    }
+    let root = word.strip_suffix("ing").or(word.strip_suffix("ed"));
+    let root = root.filter(|_| is_english(word) && !word.ends_with("eed"))?;
     let mut letters = root.chars().rev();
     let (last, second, third) = (letters.next()?, letters.next()?, letters.next());
     let syllables = root.split(|c| !is_vowel(c)).filter(|run| !run.is_empty());
     let syllables = syllables.count();
-    if syllables == 0 || root.ends_with("ing") {
+    if syllables == 0 || ends_with_any(root, &["ing", "ed"]) && root.len() > 5 {
         return None;
     }
     let doubled = last == second && root.len() > 3;

@@ -24,8 +24,10 @@ pub struct Lexicon {
     pub synonyms: Pass,
     pub phrases: Pass,
     pub compounds: Pass,
+    pub statement: Pass,
     pub grammar: Pass,
     pub first_person: Pass,
+    pub complaint: Pass,
 }
 
 impl Lexicon {
@@ -100,8 +102,10 @@ impl Lexicon {
                 "fillers" => &mut self.fillers,
                 "synonyms" => &mut self.synonyms,
                 "phrases" => &mut self.phrases,
+                "statement" => &mut self.statement,
                 "grammar" => &mut self.grammar,
                 "first person grammar" => &mut self.first_person,
+                "complaint" => &mut self.complaint,
                 _ => return,
             };
             pass.add(&phrase, &action);

@@ -6,6 +6,7 @@ mod inflection;
 mod lexicon;
 mod order;
 mod rewrite;
+mod statement;
 mod terms;
 mod tokens;
 
@@ -111,6 +112,7 @@ impl SimilarWorker<'_> {
             return false;
         }
         grammar::fix_letters(tokens, terms);
+        grammar::drop_stray_marks(tokens, terms);
         lexicon.spelling.apply(tokens, spare);
         grammar::reduce_gerunds(tokens, terms);
         for _ in 0..FILLER_ROUNDS {
@@ -122,10 +124,22 @@ impl SimilarWorker<'_> {
         lexicon.phrases.apply(tokens, spare);
         lexicon.compounds.apply(tokens, spare);
         let first_person = classes_of(tokens, terms).has(Class::FirstPerson);
+        let is_statement = statement::is_statement(tokens, terms);
         order::sort_pairs(tokens, terms);
+        order::sort_roles(tokens, terms);
+        if is_statement {
+            lexicon.statement.apply(tokens, spare);
+            statement::reorder(tokens, terms);
+        }
+        grammar::fix_voice(tokens, terms);
         lexicon.grammar.apply(tokens, spare);
         if first_person {
             lexicon.first_person.apply(tokens, spare);
+            grammar::drop_infinitive_marks(tokens, terms);
+            if grammar::is_complaint(tokens, terms) {
+                lexicon.complaint.apply(tokens, spare);
+                grammar::reduce_denied_participles(tokens, terms);
+            }
         }
         grammar::keep_first_case(tokens, terms);
         order::reorder(tokens, terms, first_person);
@@ -157,10 +171,13 @@ fn classes_of(tokens: &[Token], terms: &Terms) -> Classes {
 /// Whether the text has signs of code or a formula, in which every word may matter.
 fn is_code(text: &str) -> bool {
     let bytes = text.as_bytes();
+    // Backticks that only open quotations, as in ``this''.
+    let typeset_quotes = text.contains("''") && !text.replace("``", "").contains('`');
     let is_sign = |(at, byte): (usize, &u8)| match byte {
         b'=' | b'{' | b'}' | b'[' | b']' | b'<' | b'>' | b'_' | b'\\' | b'|' | b'*' | b'^' => true,
         // Only a block of code keeps its line breaks.
-        b'`' | b'\n' => true,
+        b'\n' => true,
+        b'`' => !typeset_quotes,
         b'(' => at > 0 && bytes[at - 1].is_ascii_alphanumeric(),
         b'-' => {
             let opens_flag = |next: &u8| next.is_ascii_alphabetic() || *next == b'-';

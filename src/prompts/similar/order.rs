@@ -23,7 +23,7 @@ enum Track {
     Aside,
 }
 
-pub fn reorder(tokens: &mut [Token], terms: &Terms, first_person: bool) {
+pub fn reorder(tokens: &mut Vec<Token>, terms: &Terms, first_person: bool) {
     if tokens.len() > LONGEST_SENTENCE {
         return;
     }
@@ -49,20 +49,25 @@ pub fn reorder(tokens: &mut [Token], terms: &Terms, first_person: bool) {
         _ if one_clause && is(token, Class::Aside) => Track::Aside,
         _ => Track::Rest,
     });
+    // "Has still not come yet" says it three times.
+    tokens.dedup_by(|a, b| a.term == b.term && is(a, Class::Aside));
 }
 
-/// Puts the two sides of "and" or "or" in one order, where small words or the prompt's ends show
-/// how far each side reaches, and both are alike.
+/// Puts the two sides of each "and" or "or" in one order, where small words, verbs or the prompt's
+/// ends show how far each side reaches, and both are alike.
 pub fn sort_pairs(tokens: &mut [Token], terms: &Terms) {
     let is = |token: &Token, class| terms[token.word].classes.has(class);
-    let count = |class| tokens.iter().filter(|token| is(token, class)).count();
-    if count(Class::Symmetric) != 1 || count(Class::Ordered) > 0 {
+    let joins = |token: &Token| is(token, Class::Symmetric);
+    if !tokens.iter().any(joins) || tokens.iter().any(|token| is(token, Class::Ordered)) {
         return;
     }
-    let Some(at) = tokens.iter().position(|token| is(token, Class::Symmetric)) else {
+    // Two pairs may answer to each other: "Ann and Bob are 5 and 7".
+    let in_item = |token: &&Token| !is(token, Class::Function) && !is(token, Class::Past);
+    let joins_items = |&at: &usize| joins(&tokens[at]) && in_item(&&tokens[at + 1]);
+    let mut joints = (0..tokens.len() - 1).filter(joins_items);
+    let (Some(at), None) = (joints.next(), joints.next()) else {
         return;
     };
-    let in_item = |token: &&Token| !is(token, Class::Function);
     let left = tokens[..at].iter().rev().take_while(in_item).count();
     let right = tokens[at + 1..].iter().take_while(in_item).count();
     let text = |token: &Token| &*terms[token.term].text;
@@ -71,11 +76,42 @@ pub fn sort_pairs(tokens: &mut [Token], terms: &Terms) {
         !token.fixed && !is(token, Class::Action) && text(token).chars().all(char::is_alphabetic)
     };
     let sorted = (pair[..left].iter().map(text)).le(pair[left + 1..].iter().map(text));
-    let alike = left > 0
-        && right > 0
-        && left.max(right) <= LONGEST_ITEM * (1 + usize::from(terms[pair[0].word].unspaced));
-    if alike && !sorted && pair.iter().all(is_plain) {
+    let alike = if terms[pair[0].word].unspaced {
+        left.max(right) <= 2 * LONGEST_ITEM
+    } else {
+        left.max(right) <= LONGEST_ITEM && left.abs_diff(right) <= 1
+    };
+    if alike && left.min(right) > 0 && !sorted && pair.iter().all(is_plain) {
         pair.rotate_left(left + 1);
         pair[right..].rotate_right(1);
+    }
+}
+
+/// Makes "to Paris from London" "from London to Paris": neighbouring phrases, each with a
+/// preposition of its own, take one order.
+pub fn sort_roles(tokens: &mut [Token], terms: &Terms) {
+    let is = |token: &Token, class| terms[token.word].classes.has(class);
+    let opens = |token: &Token| is(token, Class::Role) && !token.fixed;
+    let continues = |token: &Token| {
+        is(token, Class::Determiner) || !is(token, Class::Function) && !is(token, Class::Past)
+    };
+    let in_run = |token: &Token| opens(token) || continues(token);
+    for run in tokens.split_mut(|token| !in_run(token)) {
+        let Some(start) = run.iter().position(opens) else {
+            continue;
+        };
+        let run = &mut run[start..];
+        if !run[1..].iter().any(opens) {
+            continue;
+        }
+        let mut phrases: Vec<_> = run.chunk_by(|_, next| !opens(next)).collect();
+        phrases.sort_by_key(|phrase| &terms[phrase[0].term].text);
+        let distinct = (phrases.windows(2)).all(|pair| pair[0][0].term != pair[1][0].term);
+        // A phrase with a verb is a clause, and one without a noun belongs to its neighbour.
+        let is_plain = |phrase: &&[Token]| phrase.len() > 1 && !is(&phrase[1], Class::Action);
+        if distinct && phrases.iter().all(is_plain) {
+            let sorted = phrases.concat();
+            run.copy_from_slice(&sorted);
+        }
     }
 }

@@ -46,6 +46,22 @@ pub enum Class {
     /// What the asker does to a thing, or what has become of it.
     Action,
     Negation,
+    /// Shows that a prompt is about the one who asks or the one who answers.
+    Addressee,
+    /// A pronoun that can only be the one who acts.
+    Subject,
+    /// Opens a question that yes or no answers.
+    Auxiliary,
+    /// A verb in the past tense.
+    Past,
+    Adverb,
+    /// An adjective, or a label for either side of a name: River Thames, Thames River.
+    Modifier,
+    /// A preposition that gives its phrase a role, wherever the phrase stands.
+    Role,
+    Number,
+    Month,
+    Year,
 }
 
 impl Class {
@@ -66,17 +82,25 @@ impl Class {
             "aside" => Self::Aside,
             "action" => Self::Action,
             "negation" => Self::Negation,
+            "addressee" => Self::Addressee,
+            "auxiliary" => Self::Auxiliary,
+            "past" => Self::Past,
+            "adverb" => Self::Adverb,
+            "subject" => Self::Subject,
+            "modifier" => Self::Modifier,
+            "role" => Self::Role,
+            "month" => Self::Month,
             _ => return None,
         })
     }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Classes(u16);
+pub struct Classes(u32);
 
 impl Classes {
     pub fn has(self, class: Class) -> bool {
-        self.0 & 1 << class as u16 != 0
+        self.0 & 1 << class as u32 != 0
     }
 
     pub fn with(self, other: Self) -> Self {
@@ -84,7 +108,7 @@ impl Classes {
     }
 
     pub fn add(&mut self, class: Class) {
-        self.0 |= 1 << class as u16;
+        self.0 |= 1 << class as u32;
     }
 }
 
@@ -93,7 +117,7 @@ pub struct Word {
     pub text: Box<str>,
     /// The word without its ending for number or case: what rules match.
     pub stem: Term,
-    /// The verb that this word would be a form of, if it ends in `-ing`.
+    /// The verb that this word would be a form of, if it ends in `-ing` or `-ed`.
     pub verb: Option<Term>,
     pub classes: Classes,
     pub unspaced: bool,
@@ -117,7 +141,7 @@ impl Terms {
     pub fn intern(&mut self, text: &str) -> Term {
         self.get(text).unwrap_or_else(|| {
             let stem = inflection::stem(text).map(|stem| self.stem_named(&stem));
-            let verb = inflection::verb_of_gerund(text).map(|verb| self.intern(&verb));
+            let verb = inflection::verb_of_participle(text).map(|verb| self.intern(&verb));
             let term = self.add(text, stem, verb);
             self.by_text.insert(text.into(), term);
             term
@@ -153,6 +177,10 @@ impl Terms {
         }
         if text.len() == 4 && matches!(text.parse(), Ok(1700..=2099u16)) {
             classes.add(Class::Aside);
+            classes.add(Class::Year);
+        }
+        if let Some(class) = inflection::class_by_shape(text) {
+            classes.add(class);
         }
         self.words.push(Word {
             text: text.into(),

@@ -35,6 +35,11 @@ impl Token {
 pub fn tokenize(text: &str, terms: &mut Terms, tokens: &mut Vec<Token>) {
     let mut quoted = false;
     split(text, |piece| {
+        let piece = if matches!(piece, "``" | "''") {
+            "\""
+        } else {
+            piece
+        };
         let is_quote = matches!(piece, "\"" | "'" | "《" | "》");
         quoted ^= is_quote;
         let token = Token::new(terms.intern(piece), terms);
@@ -52,7 +57,7 @@ pub fn split<'a>(text: &'a str, mut emit: impl FnMut(&'a str)) {
     let mut word = |word: &'a str, plain: bool, next: Option<&'a str>| {
         match word {
             "" => {}
-            _ if plain => emit(word),
+            _ if plain || word == "''" => emit(word),
             _ => split_word(word, &mut emit),
         }
         next.into_iter().for_each(&mut emit);
