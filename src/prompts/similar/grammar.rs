@@ -56,10 +56,6 @@ pub fn is_complaint(tokens: &[Token], terms: &Terms) -> bool {
 /// may be a sign.
 pub fn drop_stray_marks(tokens: &mut Vec<Token>, terms: &Terms) {
     let text = |token: &Token| &*terms[token.word].text;
-    let is_mark = |token: &Token| matches!(text(token), "-" | "--" | "." | "," | ";" | ":" | "?");
-    if !tokens.iter().any(is_mark) {
-        return;
-    }
     let is_word = |token: &Token| {
         text(token).len() > 1 && text(token).starts_with(|c: char| c.is_ascii_alphabetic())
     };
@@ -67,7 +63,7 @@ pub fn drop_stray_marks(tokens: &mut Vec<Token>, terms: &Terms) {
         let next = tokens.get(at + 1);
         let is_sentence_mark = !text(&tokens[at]).starts_with(['-', ':', '?']);
         !tokens[at].fixed
-            && is_mark(&tokens[at])
+            && terms[tokens[at].word].classes.has(Class::Mark)
             && at > 0
             && next.is_some_and(is_word)
             && (is_sentence_mark || is_word(&tokens[at - 1]))
@@ -130,4 +126,16 @@ pub fn drop_infinitive_marks(tokens: &mut Vec<Token>, terms: &Terms) {
         }
         is_mark
     });
+}
+
+/// Keeps the plural of the noun that "last" or "best" picks from.
+pub fn fix_selected(tokens: &mut [Token], terms: &Terms) {
+    let mut selected = false;
+    for token in tokens {
+        let classes = terms[token.word].classes;
+        if selected && token.term != token.word {
+            *token = token.fix();
+        }
+        selected = classes.has(Class::Selector) || selected && !classes.has(Class::Function);
+    }
 }

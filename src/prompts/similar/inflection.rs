@@ -14,6 +14,8 @@ const ADJECTIVE_ENDINGS: [&str; 10] = [
     "al", "ian", "can", "ean", "ic", "ish", "ese", "ern", "ive", "ous",
 ];
 const SHORTEST_STEM: usize = 3;
+/// A longer run of letters is no word, and could lose one ending after another without end.
+const LONGEST_WORD: usize = 40;
 
 /// The word without its ending for number or case, if it has one.
 pub fn stem(word: &str) -> Option<String> {
@@ -33,6 +35,7 @@ pub fn stem(word: &str) -> Option<String> {
 pub fn class_by_shape(word: &str) -> Option<Class> {
     let ends = |endings: &[&str]| word.len() > SHORTEST_STEM + 1 && ends_with_any(word, endings);
     match word {
+        "-" | "--" | "." | "," | ";" | ":" | "?" => Some(Class::Mark),
         _ if word.starts_with(|c: char| c.is_ascii_digit()) => Some(Class::Number),
         _ if !is_english(word) => None,
         _ if ends(&["ed"]) && !ends(&["eed"]) => Some(Class::Past),
@@ -43,7 +46,7 @@ pub fn class_by_shape(word: &str) -> Option<Class> {
 }
 
 fn is_english(word: &str) -> bool {
-    word.bytes().all(|byte| byte.is_ascii_lowercase())
+    word.len() <= LONGEST_WORD && word.bytes().all(|byte| byte.is_ascii_lowercase())
 }
 
 fn is_vowel(c: char) -> bool {

@@ -10,6 +10,7 @@ mod statement;
 mod terms;
 mod tokens;
 
+use std::cell::LazyCell;
 use std::sync::{LazyLock, OnceLock};
 
 use foldhash::HashSet;
@@ -112,7 +113,12 @@ impl SimilarWorker<'_> {
             return false;
         }
         grammar::fix_letters(tokens, terms);
-        grammar::drop_stray_marks(tokens, terms);
+        if classes.has(Class::Mark) {
+            grammar::drop_stray_marks(tokens, terms);
+        }
+        if classes.has(Class::Selector) {
+            grammar::fix_selected(tokens, terms);
+        }
         lexicon.spelling.apply(tokens, spare);
         grammar::reduce_gerunds(tokens, terms);
         for _ in 0..FILLER_ROUNDS {
@@ -123,15 +129,38 @@ impl SimilarWorker<'_> {
         lexicon.synonyms.apply(tokens, spare);
         lexicon.phrases.apply(tokens, spare);
         lexicon.compounds.apply(tokens, spare);
-        let first_person = classes_of(tokens, terms).has(Class::FirstPerson);
-        let is_statement = statement::is_statement(tokens, terms);
-        order::sort_pairs(tokens, terms);
-        order::sort_roles(tokens, terms);
-        if is_statement {
+        self.fold_grammar();
+        // Without a topic, the small words are the whole message: "hi" is not "thanks".
+        self.tokens.iter().any(|token| {
+            let classes = self.terms[token.word].classes;
+            !classes.has(Class::Function) && !classes.has(Class::Question)
+        })
+    }
+
+    /// Drops the small words that the sentence implies, and gives the rest one order.
+    fn fold_grammar(&mut self) {
+        let Self {
+            lexicon,
+            terms,
+            tokens,
+            spare,
+            ..
+        } = self;
+        let classes = classes_of(tokens, terms);
+        let first_person = classes.has(Class::FirstPerson);
+        if classes.has(Class::Symmetric) && !classes.has(Class::Ordered) {
+            order::sort_pairs(tokens, terms);
+        }
+        if classes.has(Class::Role) {
+            order::sort_roles(tokens, terms);
+        }
+        if statement::is_statement(tokens, terms, classes) {
             lexicon.statement.apply(tokens, spare);
             statement::reorder(tokens, terms);
         }
-        grammar::fix_voice(tokens, terms);
+        if first_person && classes.has(Class::Past) {
+            grammar::fix_voice(tokens, terms);
+        }
         lexicon.grammar.apply(tokens, spare);
         if first_person {
             lexicon.first_person.apply(tokens, spare);
@@ -143,11 +172,6 @@ impl SimilarWorker<'_> {
         }
         grammar::keep_first_case(tokens, terms);
         order::reorder(tokens, terms, first_person);
-        // Without a topic, the small words are the whole message: "hi" is not "thanks".
-        tokens.iter().any(|token| {
-            let classes = terms[token.word].classes;
-            !classes.has(Class::Function) && !classes.has(Class::Question)
-        })
     }
 
     fn write_tokens(&mut self) {
@@ -172,12 +196,13 @@ fn classes_of(tokens: &[Token], terms: &Terms) -> Classes {
 fn is_code(text: &str) -> bool {
     let bytes = text.as_bytes();
     // Backticks that only open quotations, as in ``this''.
-    let typeset_quotes = text.contains("''") && !text.replace("``", "").contains('`');
+    let typeset_quotes =
+        LazyCell::new(|| text.contains("''") && !text.replace("``", "").contains('`'));
     let is_sign = |(at, byte): (usize, &u8)| match byte {
         b'=' | b'{' | b'}' | b'[' | b']' | b'<' | b'>' | b'_' | b'\\' | b'|' | b'*' | b'^' => true,
         // Only a block of code keeps its line breaks.
         b'\n' => true,
-        b'`' => !typeset_quotes,
+        b'`' => !*typeset_quotes,
         b'(' => at > 0 && bytes[at - 1].is_ascii_alphanumeric(),
         b'-' => {
             let opens_flag = |next: &u8| next.is_ascii_alphabetic() || *next == b'-';

@@ -28,6 +28,13 @@ pub fn reorder(tokens: &mut Vec<Token>, terms: &Terms, first_person: bool) {
         return;
     }
     let is = |token: &Token, class| !token.fixed && terms[token.term].classes.has(class);
+    let movable = [Class::Question, Class::Tense, Class::Action, Class::Aside];
+    if !tokens
+        .iter()
+        .any(|token| movable.iter().any(|&class| is(token, class)))
+    {
+        return;
+    }
     let count = |class| tokens.iter().filter(|token| is(token, class)).count();
     // Where there are two of a kind, or two clauses, a word's place says what it belongs to.
     let free_question = count(Class::Question) <= 1;
@@ -58,13 +65,10 @@ pub fn reorder(tokens: &mut Vec<Token>, terms: &Terms, first_person: bool) {
 pub fn sort_pairs(tokens: &mut [Token], terms: &Terms) {
     let is = |token: &Token, class| terms[token.word].classes.has(class);
     let joins = |token: &Token| is(token, Class::Symmetric);
-    if !tokens.iter().any(joins) || tokens.iter().any(|token| is(token, Class::Ordered)) {
-        return;
-    }
     // Two pairs may answer to each other: "Ann and Bob are 5 and 7".
     let in_item = |token: &&Token| !is(token, Class::Function) && !is(token, Class::Past);
     let joins_items = |&at: &usize| joins(&tokens[at]) && in_item(&&tokens[at + 1]);
-    let mut joints = (0..tokens.len() - 1).filter(joins_items);
+    let mut joints = (0..tokens.len().saturating_sub(1)).filter(joins_items);
     let (Some(at), None) = (joints.next(), joints.next()) else {
         return;
     };

@@ -1,6 +1,6 @@
 //! English sentences that state a fact about others, and so may be told in more than one order.
 
-use super::terms::{Class, Terms};
+use super::terms::{Class, Classes, Terms};
 use super::tokens::Token;
 
 /// In a shorter sentence, each word's place is too likely to be the point.
@@ -23,20 +23,19 @@ enum Track<'a> {
 }
 
 /// Whether this is a sentence with a verb that neither asks, nor denies, nor addresses anyone.
-pub fn is_statement(tokens: &[Token], terms: &Terms) -> bool {
-    let classes = |token: &Token| terms[token.word].classes;
-    let any = |class| tokens.iter().any(|token| classes(token).has(class));
-    let opens_question = |token: &Token| {
-        [Class::Question, Class::Auxiliary]
-            .iter()
-            .any(|&class| classes(token).has(class))
-    };
+pub fn is_statement(tokens: &[Token], terms: &Terms, classes: Classes) -> bool {
+    let has_any =
+        |classes: Classes, wanted: &[Class]| wanted.iter().any(|&class| classes.has(class));
     (SHORTEST..=LONGEST).contains(&tokens.len())
-        && (any(Class::Auxiliary) || any(Class::Past))
-        && !opens_question(&tokens[0])
-        && ![Class::FirstPerson, Class::Addressee, Class::Negation]
-            .into_iter()
-            .any(any)
+        && has_any(classes, &[Class::Auxiliary, Class::Past])
+        && !has_any(
+            classes,
+            &[Class::FirstPerson, Class::Addressee, Class::Negation],
+        )
+        && !has_any(
+            terms[tokens[0].word].classes,
+            &[Class::Question, Class::Auxiliary],
+        )
 }
 
 /// Gives the words of each noun phrase, and the parts of each clause, one order.

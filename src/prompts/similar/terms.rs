@@ -46,6 +46,10 @@ pub enum Class {
     /// What the asker does to a thing, or what has become of it.
     Action,
     Negation,
+    /// Picks one thing or several, so that the plural matters: the last order, the last orders.
+    Selector,
+    /// Punctuation that stands alone.
+    Mark,
     /// Shows that a prompt is about the one who asks or the one who answers.
     Addressee,
     /// A pronoun that can only be the one who acts.
@@ -87,6 +91,7 @@ impl Class {
             "past" => Self::Past,
             "adverb" => Self::Adverb,
             "subject" => Self::Subject,
+            "selector" => Self::Selector,
             "modifier" => Self::Modifier,
             "role" => Self::Role,
             "month" => Self::Month,
@@ -125,7 +130,9 @@ pub struct Word {
 
 #[derive(Clone, Debug, Default)]
 pub struct Terms {
-    by_text: HashMap<Box<str>, Term>,
+    /// Most words fit a number, which is quicker to hash and compare than text.
+    short: HashMap<u64, Term>,
+    long: HashMap<Box<str>, Term>,
     words: Vec<Word>,
 }
 
@@ -135,17 +142,26 @@ impl Terms {
     }
 
     pub fn get(&self, text: &str) -> Option<Term> {
-        self.by_text.get(text).copied()
+        match packed(text) {
+            Some(key) => self.short.get(&key).copied(),
+            None => self.long.get(text).copied(),
+        }
     }
 
     pub fn intern(&mut self, text: &str) -> Term {
-        self.get(text).unwrap_or_else(|| {
-            let stem = inflection::stem(text).map(|stem| self.stem_named(&stem));
-            let verb = inflection::verb_of_participle(text).map(|verb| self.intern(&verb));
-            let term = self.add(text, stem, verb);
-            self.by_text.insert(text.into(), term);
-            term
-        })
+        self.get(text).unwrap_or_else(|| self.learn(text))
+    }
+
+    #[cold]
+    fn learn(&mut self, text: &str) -> Term {
+        let stem = inflection::stem(text).map(|stem| self.stem_named(&stem));
+        let verb = inflection::verb_of_participle(text).map(|verb| self.intern(&verb));
+        let term = self.add(text, stem, verb);
+        match packed(text) {
+            Some(key) => self.short.insert(key, term),
+            None => self.long.insert(text.into(), term),
+        };
+        term
     }
 
     /// Interns a word that is its own stem, whatever it ends in.
@@ -199,6 +215,12 @@ impl Index<Term> for Terms {
     fn index(&self, term: Term) -> &Word {
         &self.words[term.index()]
     }
+}
+
+/// The bytes of a short word, after a 1 that marks where they start.
+fn packed(text: &str) -> Option<u64> {
+    let push = |key: u64, byte: u8| key << 8 | u64::from(byte);
+    (text.len() < size_of::<u64>()).then(|| text.bytes().fold(1, push))
 }
 
 /// A letter that English, Chinese and Russian do not have.
