@@ -156,10 +156,13 @@ impl Node {
     /// Calls of the commands with which scans count as look-ups, nearly all as hits. Applications
     /// send them too, so this is the most that earlier scans can have added.
     pub fn audit_lookups(&self) -> Option<u64> {
-        const AUDITS: &str = "pttl ttl pexpiretime expiretime type object object|idletime \
+        const AUDITS: &str = "pttl pexpiretime expiretime type object object|idletime \
                               object|freq object|encoding";
+        // Scans send TTL only where PTTL is refused; otherwise it is the applications' own.
+        let is_used = |name| self.command(name).is_some_and(|stats| stats.calls > 0);
         AUDITS
             .split(' ')
+            .chain((is_used("scan") && !is_used("pttl")).then_some("ttl"))
             .map(|name| self.command(name).map(|stats| stats.calls))
             .try_fold(0, |sum: u64, calls| Some(sum.saturating_add(calls?)))
     }

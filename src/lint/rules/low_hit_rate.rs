@@ -57,6 +57,11 @@ mod tests {
                 true,
             ),
             ("cache:#", "keyspace_hits:900 keyspace_misses:900", false),
+            (
+                "cache:#",
+                "keyspace_hits:3000 keyspace_misses:4500 cmdstat_ttl:calls=2500",
+                false,
+            ),
             ("cache:#", "keyspace_hits:3 keyspace_misses:90", false),
             ("bull:a:#", "keyspace_hits:300 keyspace_misses:900", false),
         ] {
