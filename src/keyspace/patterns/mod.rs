@@ -1,9 +1,9 @@
 //! Groups keys into patterns as a person would write them, and gives each pattern a role.
 //!
-//! A [`Census`] reduces each name to its [`shape`], in which ids are slots, and counts by shape;
-//! [`crowding`] bounds the number of shapes. When the scan ends, [`siblings`] finds the words that
-//! vary, [`tangles`] gives up where nothing repeats, [`slots`] names each slot for what it held,
-//! and [`strays`] returns odd-looking ids to their families. No step depends on chance or on the
+//! A [`Census`] reduces each name to its `shape`, in which ids are slots, and counts by shape;
+//! `crowding` bounds the number of shapes. When the scan ends, `siblings` finds the words that
+//! vary, `tangles` gives up where nothing repeats, `slots` names each slot for what it held,
+//! and `strays` returns odd-looking ids to their families. No step depends on chance or on the
 //! clock.
 
 mod align;
