@@ -13,7 +13,7 @@ use super::{Answers, with_answers};
 use crate::traffic::{Arrival, RowId};
 
 /// Bounds the work on a hot question.
-const MOST_TRIALS: usize = 64;
+const MOST_TRIALS: usize = 32;
 /// One log holds thousands of questions, so each must be this unlikely by chance.
 const SIGNIFICANCE: f64 = 1e-4;
 

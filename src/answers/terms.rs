@@ -18,7 +18,7 @@ pub enum Kind {
     /// Capitalised inside a sentence.
     Name,
     Word,
-    /// A number with the word before it, which shows when two numbers trade places.
+    /// Two numbers in their order, which shows when they trade places.
     Pairing,
 }
 
@@ -91,7 +91,7 @@ fn without_list_number(line: &str) -> &str {
 }
 
 fn add_words(mut rest: &str, terms: &mut Vec<Term>) {
-    let mut before = "";
+    let (mut before, mut last_number) = ("", None);
     while let Some(first) = rest.chars().next() {
         let mut length = first.len_utf8();
         if is_han(first) {
@@ -110,10 +110,10 @@ fn add_words(mut rest: &str, terms: &mut Vec<Term>) {
                 let (number, length) = number(rest);
                 if !ID_LABELS.contains(&before) {
                     terms.push(number);
-                    terms.push(Term {
-                        id: number.id.rotate_left(7) ^ term(before, Kind::Word).id,
+                    terms.extend(last_number.replace(number.id).map(|last: u32| Term {
+                        id: last.rotate_left(7) ^ number.id,
                         kind: Kind::Pairing,
-                    });
+                    }));
                 }
                 length
             } else {

@@ -9,7 +9,7 @@ use super::terms::{self, Kind, Term};
 use super::{spread, with_answers};
 use crate::traffic::{Arrival, Trace, Traffic};
 
-const QUESTIONS: usize = 400;
+const QUESTIONS: usize = 300;
 const ANSWERS_EACH: usize = 96;
 /// How many neighbouring pairs' worth of doubt a word starts with.
 const DOUBT: f64 = 6.0;

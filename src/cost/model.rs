@@ -15,7 +15,7 @@ use crate::config::cost::{CostSettings, Expiry};
 use crate::traffic::{Arrival, Key, Keying, Lane, Trace, Traffic};
 
 /// Bounds on the answers that are compared in one category.
-const QUESTIONS_READ: usize = 5_000;
+const QUESTIONS_READ: usize = 3_000;
 const ANSWERS_READ: usize = 384;
 const QUESTIONS_SPLIT: usize = 500;
 /// Answers belong to their users if the user alone changes this share of a category's, or the
@@ -203,8 +203,8 @@ pub(super) fn sweep_key(
     for (rule, sum) in rules.iter().zip(sums) {
         let mut tally = uncached;
         if rule.ttl > 0 && rule.ttl + rule.jitter <= shortest_gap {
-            // Every entry expires unused, as under most rules for most keys: only memory is spent.
-            tally.byte_ms = bytes * (rule.ttl + rule.jitter / 2) as f64;
+            // So it is under most rules for most keys, which spares their replay.
+            tally = unused(uncached, bytes, rule);
         } else {
             replay(
                 arrivals,
@@ -224,7 +224,7 @@ pub(super) fn sweep(
     freshness: Option<&Freshness>,
     rules: &[Rule<'_>],
 ) -> Vec<Tally> {
-    let keys = lane.keys().len();
+    let keys = lane.repeated().count();
     let block = |block: usize| {
         let mut sums = vec![Tally::default(); rules.len()];
         for rank in block * BLOCK..keys.min((block + 1) * BLOCK) {
@@ -236,9 +236,37 @@ pub(super) fn sweep(
         .into_par_iter()
         .map(block)
         .collect();
-    (0..rules.len())
-        .map(|rule| blocks.iter().map(|sums| sums[rule]).sum())
-        .collect()
+    // A key that is asked for once only takes up memory, so all of those are priced together.
+    let (mut lone, mut bytes) = (Tally::default(), 0.0);
+    for key in (keys..lane.keys().len())
+        .map(|rank| lane.key(rank))
+        .filter(|key| window.contains(&key.arrivals[0].time_ms))
+    {
+        lone.add(&Tally::of(key.arrivals), key.weight);
+        bytes +=
+            key.weight * f64::from(key.arrivals[0].bytes) * f64::from(!key.arrivals[0].is_negative);
+    }
+    let total = |(n, rule): (usize, _)| {
+        blocks
+            .iter()
+            .map(|sums: &Vec<Tally>| sums[n])
+            .chain([unused(lone, bytes, rule)])
+            .sum()
+    };
+    rules.iter().enumerate().map(total).collect()
+}
+
+/// The tally of requests whose entries, of `bytes` in all, expire without a hit.
+fn unused(uncached: Tally, bytes: f64, rule: &Rule<'_>) -> Tally {
+    let life = if rule.ttl > 0 {
+        rule.ttl + rule.jitter / 2
+    } else {
+        0
+    };
+    Tally {
+        byte_ms: bytes * life as f64,
+        ..uncached
+    }
 }
 
 /// The hit rate with every category at its ceiling: the most that advised TTLs can reach.

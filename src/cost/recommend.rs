@@ -133,11 +133,8 @@ impl Recommendation {
             level: Level::Exact,
             ..keying
         };
-        let (model, exact) = rayon::join(
-            || Model::new(traffic, keying, settings),
-            || (keying != exact).then(|| Trace::new(traffic, exact)),
-        );
-        let model = model?;
+        let exact = (keying != exact).then(|| Trace::new(traffic, exact));
+        let model = Model::new(traffic, keying, settings)?;
         let exact_lane = |n: usize| exact.as_ref().map(|trace| &trace.lanes[n]);
         let advised: Vec<_> = model
             .lanes()
@@ -152,6 +149,8 @@ impl Recommendation {
                 )
             })
             .collect();
+
+        drop(exact);
 
         let policy = policy(&model, advised.iter().map(|(tier, _, _)| *tier));
         let trial = Trial::new(&model, &policy, &Scenario::default());

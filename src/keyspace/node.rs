@@ -153,18 +153,15 @@ impl Node {
         (!self.is_replica()).then_some((hits.saturating_sub(audits), misses))
     }
 
-    /// Calls of the commands with which scans count as look-ups, nearly all as hits. Applications
-    /// send them too, so this is the most that earlier scans can have added.
+    /// Calls of the commands with which scans count as look-ups, nearly all as hits. TTL is what
+    /// applications send, so it counts only where a scan must have used it in place of PTTL.
     pub fn audit_lookups(&self) -> Option<u64> {
         const AUDITS: &str = "pttl pexpiretime expiretime type object object|idletime \
                               object|freq object|encoding";
-        // Scans send TTL only where PTTL is refused; otherwise it is the applications' own.
-        let is_used = |name| self.command(name).is_some_and(|stats| stats.calls > 0);
-        AUDITS
-            .split(' ')
-            .chain((is_used("scan") && !is_used("pttl")).then_some("ttl"))
-            .map(|name| self.command(name).map(|stats| stats.calls))
-            .try_fold(0, |sum: u64, calls| Some(sum.saturating_add(calls?)))
+        let calls = |name| self.command(name).map(|stats| stats.calls);
+        let scanned_with_ttl = calls("scan")? > 0 && calls("pttl")? == 0;
+        let mut audits = AUDITS.split(' ').chain(scanned_with_ttl.then_some("ttl"));
+        audits.try_fold(0, |sum: u64, name| Some(sum.saturating_add(calls(name)?)))
     }
 
     /// Commands refused for lack of memory.
@@ -287,6 +284,16 @@ mod tests {
             main_command_p99_microseconds: Some(8.031),
         };
         assert_eq!(node.latency(Access::Read), Some(expected));
+    }
+
+    #[test]
+    fn an_applications_own_ttl_calls_are_not_taken_for_a_scan() {
+        let audits = |info| Node::from_info("cache:6379", info).audit_lookups();
+        assert_eq!(audits("cmdstat_ttl:calls=9\n"), Some(0));
+        assert_eq!(
+            audits("cmdstat_ttl:calls=9\ncmdstat_scan:calls=1\n"),
+            Some(9)
+        );
     }
 
     #[test]

@@ -7,7 +7,7 @@ use crate::prompts::Level;
 
 /// A longer answer is not kept: part of it would pass for proof that all of it lasts.
 pub const ANSWER_BYTES: usize = 32 << 10;
-const ANSWER_BUDGET: usize = 48 << 20;
+const ANSWER_BUDGET: usize = 32 << 20;
 const PROMPT_BYTES: usize = 320;
 /// More than an embedding model reads.
 const SEMANTIC_PROMPT_BYTES: usize = 4_096;
@@ -40,7 +40,11 @@ impl Strings {
     }
 
     pub fn get(&self, n: usize) -> &str {
-        &self.text[n.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[n]]
+        &self.text[self.range(n)]
+    }
+
+    fn range(&self, n: usize) -> std::ops::Range<usize> {
+        n.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[n]
     }
 
     /// Empties the strings that `keep` turns down, in place.
@@ -118,7 +122,11 @@ impl AnswerSample {
         }
     }
 
-    #[inline]
+    /// Touches no text, which makes it far cheaper than [`Self::get`] on a large log.
+    pub fn has(&self, row: RowId) -> bool {
+        !self.answers.range(row as usize).is_empty()
+    }
+
     pub fn get(&self, row: RowId) -> Option<&str> {
         Some(self.answers.get(row as usize)).filter(|answer| !answer.is_empty())
     }

@@ -236,7 +236,7 @@ impl Traffic {
             price: call.price,
             bytes: ENTRY_OVERHEAD + answer_bytes.unwrap_or(USUAL_ANSWER_BYTES),
             row,
-            has_answer: self.answer(row).is_some(),
+            has_answer: self.kept.answers.has(row) && call.cache_hit != Some(true),
             is_negative: answer_bytes == Some(0) && call.cache_hit != Some(true)
                 || call.outcome != crate::logs::Outcome::Answered,
         }

@@ -10,6 +10,9 @@ use crate::output::csv::Rows;
 use crate::output::{Block, Document, Report};
 use crate::units::{self, or_dash};
 
+/// About what a server uses with no keys at all.
+const SERVER_OVERHEAD: u64 = 4 << 20;
+
 impl Report for Inventory {
     fn document(&self) -> Document {
         let scan = &self.scan;
@@ -100,7 +103,24 @@ pub fn patterns(document: &mut Document, inventory: &Inventory) {
     );
     if let Some(method) = memory_method(inventory.whole.total) {
         let total = memory(scan, inventory.whole.total);
-        document.note(format!("{method} The keys take about {total} in all."));
+        let used: u64 = inventory
+            .nodes
+            .iter()
+            .filter_map(|node| node.used_memory)
+            .sum();
+        let counted = inventory.whole.total.bytes().unwrap_or(0);
+        let is_whole = scan.complete && scan.pattern.is_none();
+        let doubt = if is_whole && used > 2 * counted + SERVER_OVERHEAD {
+            format!(
+                " The server uses {}, so a few very large keys may have escaped the sample.",
+                units::bytes(used)
+            )
+        } else {
+            String::new()
+        };
+        document.note(format!(
+            "{method} The keys take about {total} in all.{doubt}"
+        ));
     }
 }
 

@@ -91,7 +91,13 @@ pub fn assignments(out: &mut dyn Write, traffic: &Traffic, repeats: &Repeats) ->
     writer.write_record(["file", "line", "cluster"])?;
     for (&row, cluster) in rows {
         let call = traffic.call(row);
-        writer.serialize((&files[call.file as usize], call.line, cluster))?;
+        // The plain conversion would hide that the reader has left, which is no error.
+        writer
+            .serialize((&files[call.file as usize], call.line, cluster))
+            .map_err(|error| match error.kind() {
+                ::csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+                _ => error.into(),
+            })?;
     }
     writer.flush()
 }

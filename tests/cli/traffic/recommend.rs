@@ -156,7 +156,11 @@ fn a_change_is_seen_whichever_word_makes_it_and_wherever_it_stands() {
         ["可以退货", "不可以退货"].map(str::to_owned),
         ["Shipping is free.", "Shipping costs $7."].map(str::to_owned),
         ["It takes 3 days.", "It takes 3 weeks."].map(str::to_owned),
-        ["Adults $20, children $10.", "Adults $10, children $20."].map(str::to_owned),
+        [
+            "Adults pay $20, children pay $10.",
+            "Adults pay $10, children pay $20.",
+        ]
+        .map(str::to_owned),
         [
             "Bring a receipt.",
             "Bring a receipt. Returns are suspended.",
@@ -254,7 +258,7 @@ fn reliable_invalidation_is_held_only_by_the_ceiling() {
         "[categories.stock]\nreliable_invalidation = true\nceiling = \"2h\"\n",
     );
     let advice = advise(&folder, &[]);
-    assert_eq!(decision(&advice), (6_000.0, "ceiling"));
+    assert_eq!(decision(&advice), (5_400.0, "ceiling"));
 }
 
 #[test]
