@@ -94,9 +94,9 @@ impl Tally {
         ratio(self.hits, self.requests).unwrap_or(0.0)
     }
 
-    /// Unknown unless there is evidence about most of the hits.
+    /// Unknown unless there is evidence about nearly all of the hits.
     pub fn stale_rate(&self) -> Option<f64> {
-        ratio(self.stale, self.judged).filter(|_| 2.0 * self.judged >= self.hits)
+        ratio(self.stale, self.judged).filter(|_| self.judged >= 0.9 * self.hits)
     }
 }
 

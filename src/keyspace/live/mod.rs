@@ -1,7 +1,7 @@
 //! Scans a live Redis without writing to it, reading a value or touching an idle time.
 //!
-//! [`deployment`] finds the nodes, [`rounds`] has a [`walk`] run on each until no key can have
-//! been missed, and [`probe`] adds types and sizes for a sample of each pattern.
+//! `deployment` finds the nodes, `rounds` has a `walk` run on each until no key can have
+//! been missed, and `probe` adds types and sizes for a sample of each pattern.
 
 mod cluster;
 mod deployment;

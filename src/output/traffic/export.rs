@@ -70,7 +70,7 @@ fn variable(category: &str) -> String {
 
 pub fn litellm(export: &LiteLlm) -> String {
     let user = if export.keyed_by_user {
-        ", its `user` included"
+        ", its `user` included (leave that field out to let users share entries)"
     } else {
         ""
     };

@@ -235,7 +235,7 @@ pub fn key_busters(document: &mut Document, repeats: &Repeats) {
             Literal("Example"),
             Number("Requests"),
             Number("Repeats without"),
-            Number("Frees"),
+            Number("More avoidable"),
         ],
         repeats
             .key_busters

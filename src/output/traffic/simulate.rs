@@ -91,6 +91,9 @@ fn verdict(simulation: &Simulation) -> String {
             .observed_hit_rate
             .map(|rate| format!("The log itself shows {} hits.", percent(rate))),
     );
+    if simulation.trials().any(|trial| trial.leaking_hits > 0) {
+        sentences.push("Some of these hits could hand one user another's answer.".to_owned());
+    }
     sentences.join(" ")
 }
 
