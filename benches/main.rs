@@ -11,10 +11,7 @@ mod semantic;
 use std::path::Path;
 
 fn main() -> anyhow::Result<()> {
-    let words: Vec<_> = std::env::args()
-        .skip(1)
-        .filter(|word| !word.starts_with('-'))
-        .collect();
+    let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let large = words.iter().any(|word| word == "large");
     let wants =
         |part: &str| words.len() == usize::from(large) || words.iter().any(|word| word == part);

@@ -46,21 +46,13 @@ pub fn once(command: &mut Command) -> anyhow::Result<Measurement> {
     let output = output?;
     let stderr = String::from_utf8_lossy(&output.stderr);
     let has_findings = output.status.code() == Some(1) && command.get_args().any(|it| it == "lint");
-    ensure!(
-        output.status.success() || has_findings,
-        "{name} failed: {stderr}"
-    );
-    Ok(Measurement {
-        seconds,
-        peak_bytes,
-    })
+    ensure!(output.status.success() || has_findings, "{name} failed: {stderr}");
+    Ok(Measurement { seconds, peak_bytes })
 }
 
 /// The median time and the largest peak of several runs.
 pub fn median(runs: usize, command: &mut Command) -> anyhow::Result<Measurement> {
-    let mut all = (0..runs)
-        .map(|_| once(command))
-        .collect::<Result<Vec<_>, _>>()?;
+    let mut all = (0..runs).map(|_| once(command)).collect::<Result<Vec<_>, _>>()?;
     all.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
     Ok(Measurement {
         seconds: all[runs / 2].seconds,
@@ -75,8 +67,6 @@ pub fn show(name: &str, measurement: Measurement, remark: &str) {
 
 fn high_water_mark(pid: u32) -> Option<u64> {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    let line = status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:"))?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
     Some(line.trim_end_matches("kB").trim().parse::<u64>().ok()? * 1024)
 }

@@ -57,15 +57,9 @@ impl FromStr for Share {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (number, whole) = text
-            .trim()
-            .strip_suffix('%')
-            .map_or((text, 1.0), |number| (number, 100.0));
-        let share = number
-            .trim()
-            .parse::<f64>()
-            .ok()
-            .map(|number| number / whole);
+        let (number, whole) =
+            text.trim().strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+        let share = number.trim().parse::<f64>().ok().map(|number| number / whole);
         share
             .filter(|share| (0.0..=1.0).contains(share))
             .map(Self)
@@ -115,13 +109,8 @@ number_or_text!(Seconds, Share, Usd);
 
 /// `45 s`, `12 min`, `1 h 30 min`, `2 d 6 h`: at most two units, the smaller one rounded.
 pub fn duration(seconds: f64) -> String {
-    const UNITS: [(u64, &str); 5] = [
-        (YEAR, "y"),
-        (DAY, "d"),
-        (HOUR, "h"),
-        (MINUTE, "min"),
-        (1, "s"),
-    ];
+    const UNITS: [(u64, &str); 5] =
+        [(YEAR, "y"), (DAY, "d"), (HOUR, "h"), (MINUTE, "min"), (1, "s")];
     if seconds > 0.0 && seconds < 0.9995 {
         return format!("{:.0} ms", seconds * 1000.0);
     }
@@ -147,11 +136,7 @@ pub fn count(number: u64) -> String {
 
 /// `1 key`, `1,200 keys`, for nouns whose plural adds an s.
 pub fn counted(number: u64, noun: &str) -> String {
-    format!(
-        "{} {noun}{}",
-        count(number),
-        if number == 1 { "" } else { "s" }
-    )
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }
 
 /// `42%`, `4.2%`, `0.42%`. Only nothing is `0%`, and only everything is `100%`.
@@ -173,10 +158,7 @@ pub fn money(usd: f64) -> String {
         0.0 => "$0".to_owned(),
         usd if usd >= 99.995 => format!("{sign}${}", count(usd.round() as u64)),
         usd if usd >= 1.0 => format!("{sign}${usd:.2}"),
-        usd => format!(
-            "{sign}${usd:.*}",
-            (2.0 - (usd * 1.0005).log10().floor()) as usize
-        ),
+        usd => format!("{sign}${usd:.*}", (2.0 - (usd * 1.0005).log10().floor()) as usize),
     }
 }
 
@@ -255,9 +237,6 @@ mod tests {
             [0.0, 1e-7, 0.0042, 0.01, 0.42, 0.999_99, 1.0].map(percent),
             ["0%", "<0.01%", "0.42%", "1%", "42%", "99.9%", "100%"]
         );
-        assert_eq!(
-            [0.001_844, 12.3, 1234.4].map(money),
-            ["$0.00184", "$12.30", "$1,234"]
-        );
+        assert_eq!([0.001_844, 12.3, 1234.4].map(money), ["$0.00184", "$12.30", "$1,234"]);
     }
 }

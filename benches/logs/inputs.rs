@@ -31,9 +31,7 @@ impl Inputs<'_> {
         name: &str,
         mut records: impl Iterator<Item = Value>,
     ) -> anyhow::Result<PathBuf> {
-        self.write(name, |out| {
-            Ok(records.try_for_each(|record| writeln!(out, "{record}"))?)
-        })
+        self.write(name, |out| Ok(records.try_for_each(|record| writeln!(out, "{record}"))?))
     }
 
     pub fn week(&self, requests: usize) -> anyhow::Result<PathBuf> {
@@ -58,9 +56,7 @@ impl Inputs<'_> {
                     table.write_record(fields.clone().map(|(name, _)| name))?;
                 }
                 table.write_record(fields.map(|(_, value)| {
-                    value
-                        .as_str()
-                        .map_or_else(|| value.to_string(), str::to_owned)
+                    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
                 }))?;
             }
             Ok(table.flush()?)
@@ -112,9 +108,8 @@ impl Inputs<'_> {
     /// Traffic that defeats one shortcut each, in a smaller and a four times larger size.
     pub fn extremes(&self, scale: usize) -> anyhow::Result<Vec<PathBuf>> {
         let mut rng = fastrand::Rng::with_seed(1);
-        let vocabulary: Vec<String> = (0..20_000)
-            .map(|_| (0..rng.usize(2..10)).map(|_| rng.lowercase()).collect())
-            .collect();
+        let vocabulary: Vec<String> =
+            (0..20_000).map(|_| (0..rng.usize(2..10)).map(|_| rng.lowercase()).collect()).collect();
         let mut words = |count: usize| {
             (0..count)
                 .map(|_| vocabulary[rng.usize(..vocabulary.len())].as_str())
@@ -123,14 +118,8 @@ impl Inputs<'_> {
         };
         let call = |n: usize, prompt: String| json!({"timestamp": 1_796_601_600.0 + n as f64 / 4.0, "prompt": prompt, "response": format!("It is {}.", n / 9_000), "cost": 0.01});
         Ok(vec![
-            self.lines(
-                "100-KB-prompts.jsonl",
-                (0..500 * scale).map(|n| call(n, words(15_400))),
-            )?,
-            self.lines(
-                "all-distinct.jsonl",
-                (0..250_000 * scale).map(|n| call(n, words(20))),
-            )?,
+            self.lines("100-KB-prompts.jsonl", (0..500 * scale).map(|n| call(n, words(15_400))))?,
+            self.lines("all-distinct.jsonl", (0..250_000 * scale).map(|n| call(n, words(20))))?,
             self.lines(
                 "one-cluster.jsonl",
                 (0..250_000 * scale).map(|n| call(n, "How do I pay?".to_owned())),
@@ -140,10 +129,5 @@ impl Inputs<'_> {
 }
 
 fn records(requests: usize) -> impl Iterator<Item = Value> {
-    Shop {
-        requests,
-        ..Shop::default()
-    }
-    .visits()
-    .map(|visit| visit.record)
+    Shop { requests, ..Shop::default() }.visits().map(|visit| visit.record)
 }

@@ -41,10 +41,7 @@ struct Bench<'a> {
 
 /// The main comparison and, if `large`, the same at ten times the size.
 pub fn run(binary: &Path, scratch: &Path, large: bool) -> anyhow::Result<()> {
-    let bench = Bench {
-        binary,
-        inputs: Inputs(scratch),
-    };
+    let bench = Bench { binary, inputs: Inputs(scratch) };
     let own = std::env::var_os("TTLSCOPE_BENCH_LOG").map(PathBuf::from);
     let log = own.map_or_else(|| bench.inputs.week(MILLION), Ok)?;
     println!("\n{}, {:.0} MB", name(&log), megabytes(&log)?);
@@ -53,11 +50,7 @@ pub fn run(binary: &Path, scratch: &Path, large: bool) -> anyhow::Result<()> {
     let mut times = Vec::new();
     for command in COMMANDS {
         let took = bench.time(RUNS, command, &log)?;
-        show(
-            command,
-            took,
-            &format!("{:.2}x as fast as DuckDB", peer.seconds / took.seconds),
-        );
+        show(command, took, &format!("{:.2}x as fast as DuckDB", peer.seconds / took.seconds));
         times.push(took.seconds);
     }
     if large {
@@ -65,27 +58,16 @@ pub fn run(binary: &Path, scratch: &Path, large: bool) -> anyhow::Result<()> {
         println!("\n{}, {:.0} MB", name(&log), megabytes(&log)?);
         for (command, small) in COMMANDS.into_iter().zip(times).take(3) {
             let took = bench.time(1, command, &log)?;
-            show(
-                command,
-                took,
-                &format!("{:.1}x the time of 1M", took.seconds / small),
-            );
+            show(command, took, &format!("{:.1}x the time of 1M", took.seconds / small));
         }
-        show(
-            "repeats --sample 5%",
-            bench.time(1, "repeats --sample 5%", &log)?,
-            "",
-        );
+        show("repeats --sample 5%", bench.time(1, "repeats --sample 5%", &log)?, "");
     }
     Ok(())
 }
 
 /// Every format, container and output, small inputs, and extreme traffic.
 pub fn variety(binary: &Path, scratch: &Path) -> anyhow::Result<()> {
-    let bench = Bench {
-        binary,
-        inputs: Inputs(scratch),
-    };
+    let bench = Bench { binary, inputs: Inputs(scratch) };
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures");
     bench.formats(&fixtures.join("logs"))?;
 
@@ -102,11 +84,7 @@ pub fn variety(binary: &Path, scratch: &Path) -> anyhow::Result<()> {
             show(command, slowest.expect("there are formats"), &name(&log));
         }
     }
-    show(
-        "key",
-        bench.time(RUNS, "key", Path::new("你们的退货政策是什么"))?,
-        "",
-    );
+    show("key", bench.time(RUNS, "key", Path::new("你们的退货政策是什么"))?, "");
 
     println!("\nExtreme traffic through `report`, and against a quarter of it");
     let time_each = |scale| {
@@ -118,11 +96,7 @@ pub fn variety(binary: &Path, scratch: &Path) -> anyhow::Result<()> {
             .collect::<anyhow::Result<Vec<_>>>()
     };
     for ((_, small), (name, large)) in time_each(1)?.into_iter().zip(time_each(4)?) {
-        show(
-            &name,
-            large,
-            &format!("{:.1}x the time", large.seconds / small.seconds),
-        );
+        show(&name, large, &format!("{:.1}x the time", large.seconds / small.seconds));
     }
     Ok(())
 }
@@ -131,10 +105,7 @@ impl Bench<'_> {
     fn time(&self, runs: usize, command: &str, log: &Path) -> anyhow::Result<Measurement> {
         measure::median(
             runs,
-            Command::new(self.binary)
-                .args(command.split(' '))
-                .arg(log)
-                .env_remove("REDIS_URL"),
+            Command::new(self.binary).args(command.split(' ')).arg(log).env_remove("REDIS_URL"),
         )
     }
 
@@ -144,20 +115,10 @@ impl Bench<'_> {
         let plain_size = megabytes(&containers[0])?;
         let plain = self.time(3, "repeats", &containers[0])?.seconds / plain_size;
         let compare = |log: PathBuf| {
-            let is_packed = log
-                .extension()
-                .is_some_and(|ending| ending == "gz" || ending == "zst");
-            let size = if is_packed {
-                plain_size
-            } else {
-                megabytes(&log)?
-            };
+            let is_packed = log.extension().is_some_and(|ending| ending == "gz" || ending == "zst");
+            let size = if is_packed { plain_size } else { megabytes(&log)? };
             let took = self.time(3, "repeats", &log)?;
-            show(
-                &name(&log),
-                took,
-                &format!("{:.2}x", took.seconds / size / plain),
-            );
+            show(&name(&log), took, &format!("{:.2}x", took.seconds / size / plain));
             anyhow::Ok(std::fs::remove_file(log)?)
         };
         containers.into_iter().try_for_each(compare)?;
@@ -175,18 +136,10 @@ impl Bench<'_> {
 fn duckdb(log: &Path) -> anyhow::Result<Measurement> {
     let run = |query: &str| {
         let program = "import duckdb, sys; print(duckdb.execute(sys.argv[1], {'log': sys.argv[2]}).fetchall())";
-        measure::median(
-            RUNS,
-            Command::new("python3")
-                .args(["-c", program, query])
-                .arg(log),
-        )
+        measure::median(RUNS, Command::new("python3").args(["-c", program, query]).arg(log))
     };
     let (start, whole) = (run("SELECT $log")?, run(PEER_QUERY)?);
-    Ok(Measurement {
-        seconds: whole.seconds - start.seconds,
-        ..whole
-    })
+    Ok(Measurement { seconds: whole.seconds - start.seconds, ..whole })
 }
 
 fn name(log: &Path) -> String {

@@ -26,30 +26,14 @@ pub fn server(keys: u64, make: Maker) -> Redis {
 pub fn mixed(n: u64, rng: &mut Rng) -> (String, &'static str, Option<u64>) {
     let hex = format!("{:032x}", rng.u128(..));
     let (name, command, longest) = match n % 20 {
-        0..6 => (
-            format!("llm:v1:{}:{hex}", ["factual", "guide"][n as usize % 2]),
-            "SET v",
-            21_600,
-        ),
+        0..6 => (format!("llm:v1:{}:{hex}", ["factual", "guide"][n as usize % 2]), "SET v", 21_600),
         6..10 => (format!("product:{n}:detail"), "SET v", 7200),
-        10..13 => (
-            format!("sess:{}", word(rng, 32, Rng::alphanumeric)),
-            "SET v",
-            1_209_600,
-        ),
+        10..13 => (format!("sess:{}", word(rng, 32, Rng::alphanumeric)), "SET v", 1_209_600),
         13..15 => {
             let parts = [0..8, 8..12, 12..16, 16..20, 20..32].map(|part| &hex[part]);
-            (
-                format!("celery-task-meta-{}", parts.join("-")),
-                "SET v",
-                86_400,
-            )
+            (format!("celery-task-meta-{}", parts.join("-")), "SET v", 86_400)
         }
-        15..17 => (
-            format!("page:/search?q={}&p={n}", word(rng, 7, Rng::lowercase)),
-            "SET v",
-            7200,
-        ),
+        15..17 => (format!("page:/search?q={}&p={n}", word(rng, 7, Rng::lowercase)), "SET v", 7200),
         17 => {
             let address = std::net::Ipv4Addr::from(n as u32 + (11 << 24));
             (format!("ratelimit:{address}:login"), "INCR", 7200)
@@ -66,11 +50,7 @@ pub fn shapeless(_: u64, rng: &mut Rng) -> (String, &'static str, Option<u64>) {
         let length = rng.usize(3..9);
         word(rng, length, Rng::lowercase) + [":", "/", ".", "_", "-"][rng.usize(..5)]
     };
-    (
-        (0..4).map(segment).collect(),
-        "SET v",
-        Some(rng.u64(3600..86_400)),
-    )
+    ((0..4).map(segment).collect(), "SET v", Some(rng.u64(3600..86_400)))
 }
 
 fn word(rng: &mut Rng, length: usize, letter: fn(&mut Rng) -> char) -> String {

@@ -39,10 +39,8 @@ pub fn run(binary: &Path, scratch: &Path, large: bool) -> anyhow::Result<()> {
     drop(shapeless);
     if large {
         println!("\n10M keys");
-        let kinds = [
-            ("mixed", keys::mixed as keys::Maker, lint),
-            ("a shape each", keys::shapeless, small),
-        ];
+        let kinds =
+            [("mixed", keys::mixed as keys::Maker, lint), ("a shape each", keys::shapeless, small)];
         for (name, make, small) in kinds {
             let redis = keys::server(10 * MILLION, make);
             let large = measure::once(&mut bench.ttlscope(&["lint", &redis.url()]))?;
@@ -100,11 +98,7 @@ impl Bench<'_> {
 
         let took = neighbour::busy(redis, lint)?;
         let share = 100.0 * server_seconds / took.seconds;
-        show(
-            "lint, on a busy server",
-            took,
-            &format!("{share:.0}% of the main thread"),
-        );
+        show("lint, on a busy server", took, &format!("{share:.0}% of the main thread"));
         Ok(())
     }
 }
@@ -112,39 +106,18 @@ impl Bench<'_> {
 fn compare(place: &str, lint: Measurement, port: u16, runs: usize) {
     let server = std::env::var_os("TTLSCOPE_TEST_REDIS").map(PathBuf::from);
     let mut peer = Command::new(server.unwrap_or_default().with_file_name("redis-cli"));
-    peer.args([
-        "-h",
-        "127.0.0.1",
-        "-p",
-        &port.to_string(),
-        "--memkeys",
-        "--count",
-        "1000",
-    ]);
+    peer.args(["-h", "127.0.0.1", "-p", &port.to_string(), "--memkeys", "--count", "1000"]);
     let name = format!("lint{place}");
     match measure::median(runs, &mut peer) {
         Ok(peer) => {
-            show(
-                &name,
-                lint,
-                &format!("{:.1}x as fast", peer.seconds / lint.seconds),
-            );
-            show(
-                &format!("redis-cli --memkeys --count 1000{place}"),
-                peer,
-                "",
-            );
+            show(&name, lint, &format!("{:.1}x as fast", peer.seconds / lint.seconds));
+            show(&format!("redis-cli --memkeys --count 1000{place}"), peer, "");
         }
         Err(error) => show(&name, lint, &format!("no peer: {error:#}")),
     }
 }
 
 fn main_thread_seconds(redis: &Redis) -> f64 {
-    let seconds = |kind| {
-        redis
-            .info(&format!("used_cpu_{kind}_main_thread"))?
-            .parse::<f64>()
-            .ok()
-    };
+    let seconds = |kind| redis.info(&format!("used_cpu_{kind}_main_thread"))?.parse::<f64>().ok();
     ["sys", "user"].into_iter().filter_map(seconds).sum()
 }

@@ -10,10 +10,7 @@ pub fn p99<T>(redis: &Redis, work: impl FnOnce() -> T) -> (Duration, T) {
     let (mut link, mut latencies) = (redis.connect(), Vec::new());
     let get = || {
         let started = Instant::now();
-        redis::cmd("GET")
-            .arg("product:6:detail")
-            .exec(&mut link)
-            .unwrap();
+        redis::cmd("GET").arg("product:6:detail").exec(&mut link).unwrap();
         latencies.push(started.elapsed());
         std::thread::sleep(Duration::from_millis(1));
     };
@@ -26,9 +23,7 @@ pub fn p99<T>(redis: &Redis, work: impl FnOnce() -> T) -> (Duration, T) {
 pub fn busy<T>(redis: &Redis, work: impl FnOnce() -> T) -> T {
     let (mut link, mut reads) = (redis.connect(), redis::pipe());
     for n in 0..100 {
-        reads
-            .cmd("GET")
-            .arg(format!("product:{}:detail", 20 * n + 6));
+        reads.cmd("GET").arg(format!("product:{}:detail", 20 * n + 6));
     }
     repeat_during(|| reads.exec(&mut link).unwrap(), work)
 }

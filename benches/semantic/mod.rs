@@ -10,10 +10,8 @@ use crate::measure;
 /// The hub has this model's weights for both.
 const MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
 const PEER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/semantic/onnx_peer.py");
-const PEER_WEIGHTS: [(&str, &str); 2] = [
-    ("32-bit", "onnx/model.onnx"),
-    ("8-bit", "onnx/model_quantized.onnx"),
-];
+const PEER_WEIGHTS: [(&str, &str); 2] =
+    [("32-bit", "onnx/model.onnx"), ("8-bit", "onnx/model_quantized.onnx")];
 const PROMPTS: usize = 2000;
 const WORDS: &str = "order card parcel refund account price store size colour gift discount \
     address invoice warranty kettle printer late broken missing new cheap the my for with after";

@@ -22,11 +22,7 @@ impl Facts {
     pub(super) fn of(answer: &str, vocabulary: &Vocabulary) -> Self {
         let (terms, states) = terms::read(answer);
         let names_count = terms.iter().filter(|term| term.kind == Kind::Name).count() <= MOST_NAMES;
-        let mut facts = Self {
-            terms: SmallVec::new(),
-            firm: 0,
-            states,
-        };
+        let mut facts = Self { terms: SmallVec::new(), firm: 0, states };
         for term in terms {
             let standing = vocabulary.standing(term.id);
             let is_fact = match (term.kind, standing) {
@@ -69,18 +65,12 @@ mod tests {
     #[test]
     fn rewording_is_no_change() {
         for (a, b) in [
-            (
-                "Returns are accepted for 30 days.",
-                "Sure! You have 30 days. It takes 5 minutes.",
-            ),
+            ("Returns are accepted for 30 days.", "Sure! You have 30 days. It takes 5 minutes."),
             ("It costs $1,200.50.", "Стоит 1200,5 долларов"),
             ("It is sold out.", "Sorry, that isn't currently in stock."),
             ("这款没有现货", "抱歉，已经售罄了"),
             ("1. Open the lid\n2. Rinse", "Wait 10 s, then rinse"),
-            (
-                "Ticket a81f0c22d9e4 says 4 days",
-                "Ticket 77b1e09c5a3f says 4 days",
-            ),
+            ("Ticket a81f0c22d9e4 says 4 days", "Ticket 77b1e09c5a3f says 4 days"),
             (
                 "No problem, it is available. Ticket #48213.",
                 "Yes, we have it in stock. Ticket #90377.",
@@ -93,10 +83,7 @@ mod tests {
     #[test]
     fn other_numbers_states_and_names_are_a_change() {
         for (a, b) in [
-            (
-                "Returns are accepted for 30 days.",
-                "Returns are accepted for 14 days.",
-            ),
+            ("Returns are accepted for 30 days.", "Returns are accepted for 14 days."),
             ("Rate: 1.5", "Rate: 15"),
             ("Rate: 0.125", "Rate: 125"),
             ("It is in stock.", "It is out of stock."),

@@ -43,11 +43,8 @@ impl Answers<'_> {
     /// Those that spoil the most answers first.
     pub fn doubtful_merges(&self, trace: &Trace, most: usize) -> Vec<Merge> {
         let traffic = self.traffic;
-        let questions = trace.hottest(if trace.keying.level > Level::Exact {
-            QUESTIONS_REVIEWED
-        } else {
-            0
-        });
+        let questions =
+            trace.hottest(if trace.keying.level > Level::Exact { QUESTIONS_REVIEWED } else { 0 });
         let latest = questions
             .par_iter()
             .map(|arrivals| &arrivals[arrivals.len().saturating_sub(LATEST_REVIEWED)..]);

@@ -30,17 +30,12 @@ pub struct Answer {
 impl<'a> Answers<'a> {
     /// Learns from the most asked questions of `trace` which words are facts.
     pub fn learn(traffic: &'a Traffic, trace: &Trace) -> Self {
-        Self {
-            traffic,
-            vocabulary: Vocabulary::learn(traffic, trace),
-        }
+        Self { traffic, vocabulary: Vocabulary::learn(traffic, trace) }
     }
 
     /// `None` if the answer was not logged, not kept, or came from a cache.
     pub fn facts(&self, row: RowId) -> Option<Facts> {
-        self.traffic
-            .answer(row)
-            .map(|text| Facts::of(text, &self.vocabulary))
+        self.traffic.answer(row).map(|text| Facts::of(text, &self.vocabulary))
     }
 
     /// The share of their words that two requests' answers have in common.
@@ -60,35 +55,22 @@ impl<'a> Answers<'a> {
     /// At most `most` of a question's answers, in time order, at gaps of every size.
     pub fn history(&self, arrivals: &[Arrival], most: usize) -> Vec<Answer> {
         let answer = |arrival: &Arrival| {
-            Some(Answer {
-                time_ms: arrival.time_ms,
-                facts: self.facts(arrival.row)?,
-            })
+            Some(Answer { time_ms: arrival.time_ms, facts: self.facts(arrival.row)? })
         };
-        spread(&with_answers(arrivals), most)
-            .filter_map(answer)
-            .collect()
+        spread(&with_answers(arrivals), most).filter_map(answer).collect()
     }
 }
 
 fn with_answers(arrivals: &[Arrival]) -> Vec<&Arrival> {
-    arrivals
-        .iter()
-        .filter(|arrival| arrival.has_answer)
-        .collect()
+    arrivals.iter().filter(|arrival| arrival.has_answer).collect()
 }
 
 /// About `most` items from the whole slice. Steps cycle from one item to many, since short gaps
 /// show the rewording noise and long ones the change.
 fn spread<T: Copy>(items: &[T], most: usize) -> impl Iterator<Item = T> {
     let mean = items.len().div_ceil(most).max(1);
-    let (short, middle) = (
-        (mean as f64).cbrt() as usize,
-        (mean as f64).powf(2.0 / 3.0) as usize,
-    );
-    let mut steps = [1, short, middle, 4 * mean - 1 - short - middle]
-        .into_iter()
-        .cycle();
+    let (short, middle) = ((mean as f64).cbrt() as usize, (mean as f64).powf(2.0 / 3.0) as usize);
+    let mut steps = [1, short, middle, 4 * mean - 1 - short - middle].into_iter().cycle();
     std::iter::successors(Some(0), move |at| Some(at + steps.next()?))
         .map_while(|at| items.get(at).copied())
 }

@@ -50,10 +50,7 @@ impl Split {
             .collect();
 
         let mut split = Self::default();
-        for &[before, now] in trials
-            .iter()
-            .step_by(trials.len().div_ceil(MOST_TRIALS).max(1))
-        {
+        for &[before, now] in trials.iter().step_by(trials.len().div_ceil(MOST_TRIALS).max(1)) {
             let rows = [now, before, before + 1].map(|n| labelled[n].1);
             let [Some(answer), Some(same), Some(other)] = rows.map(|row| answers.facts(row)) else {
                 continue;

@@ -44,12 +44,8 @@ const ID_LABELS: [&str; 5] = ["#", "id", "ref", "reference", "ticket"];
 
 /// The answer's distinct terms, sorted, and its states.
 pub fn read(answer: &str) -> (Vec<Term>, States) {
-    let mut lower = format!(
-        "^{}",
-        answer
-            .trim_start_matches(|c: char| !c.is_alphanumeric())
-            .to_lowercase()
-    );
+    let mut lower =
+        format!("^{}", answer.trim_start_matches(|c: char| !c.is_alphanumeric()).to_lowercase());
     let states = take_states(&mut lower);
     let mut terms = Vec::with_capacity(lower.len() / 4);
     for line in lower.lines() {
@@ -62,10 +58,7 @@ pub fn read(answer: &str) -> (Vec<Term>, States) {
 }
 
 fn term(text: &str, kind: Kind) -> Term {
-    Term {
-        id: xxh3_64(text.as_bytes()) as u32,
-        kind,
-    }
+    Term { id: xxh3_64(text.as_bytes()) as u32, kind }
 }
 
 fn is_han(c: char) -> bool {
@@ -84,9 +77,7 @@ fn run(text: &str, matches: impl Fn(char) -> bool) -> usize {
 fn without_list_number(line: &str) -> &str {
     let line = line.trim_start_matches(['^', ' ', '#', '*']);
     let digits = run(line, |c| c.is_ascii_digit());
-    let rest = [". ", ") ", "、"]
-        .iter()
-        .find_map(|mark| line[digits..].strip_prefix(mark));
+    let rest = [". ", ") ", "、"].iter().find_map(|mark| line[digits..].strip_prefix(mark));
     rest.filter(|_| (1..=2).contains(&digits)).unwrap_or(line)
 }
 
@@ -138,11 +129,7 @@ fn number(text: &str) -> (Term, usize) {
         match digits.len() {
             0 => break,
             3 if !number.is_empty() => number += digits,
-            _ => {
-                number += format!(".{digits}")
-                    .trim_end_matches('0')
-                    .trim_end_matches('.')
-            }
+            _ => number += format!(".{digits}").trim_end_matches('0').trim_end_matches('.'),
         }
         end += 1 + digits.len();
     }
@@ -152,16 +139,11 @@ fn number(text: &str) -> (Term, usize) {
 fn names(answer: &str) -> impl Iterator<Item = &str> {
     let words = answer.split(' ');
     let inside_sentence = |before: &str| before.ends_with(|c: char| c.is_lowercase() || c == ',');
-    words
-        .clone()
-        .zip(words.skip(1))
-        .filter_map(move |(before, word)| {
-            let word = word.trim_start_matches(['*', '"']);
-            let name = word
-                .starts_with(char::is_uppercase)
-                .then(|| &word[..run(word, is_letter)])?;
-            (name.chars().nth(1).is_some() && inside_sentence(before)).then_some(name)
-        })
+    words.clone().zip(words.skip(1)).filter_map(move |(before, word)| {
+        let word = word.trim_start_matches(['*', '"']);
+        let name = word.starts_with(char::is_uppercase).then(|| &word[..run(word, is_letter)])?;
+        (name.chars().nth(1).is_some() && inside_sentence(before)).then_some(name)
+    })
 }
 
 struct Phrases {
@@ -172,9 +154,7 @@ struct Phrases {
 
 static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
     let (mut phrases, mut meanings) = (Vec::new(), Vec::new());
-    let lines = include_str!("states.txt")
-        .lines()
-        .filter(|line| !line.starts_with('#'));
+    let lines = include_str!("states.txt").lines().filter(|line| !line.starts_with('#'));
     for (state, (_, sides)) in lines.filter_map(|line| line.split_once(": ")).enumerate() {
         for (side, affirms) in sides.split(" / ").zip([true, false]) {
             for phrase in side.split(", ") {
@@ -184,13 +164,8 @@ static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
             }
         }
     }
-    let finder = AhoCorasick::builder()
-        .match_kind(MatchKind::LeftmostLongest)
-        .build(phrases);
-    Phrases {
-        finder: finder.expect("the phrases are few"),
-        meanings,
-    }
+    let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(phrases);
+    Phrases { finder: finder.expect("the phrases are few"), meanings }
 });
 
 /// Finds the states in lower-case text and blanks their phrases, so that synonyms leave no words.
@@ -198,11 +173,8 @@ fn take_states(text: &mut String) -> States {
     let mut states = States::default();
     let found: Vec<_> = PHRASES.finder.find_iter(text.as_str()).collect();
     for found in found.into_iter().rev() {
-        let (before, phrase, after) = (
-            &text[..found.start()],
-            &text[found.range()],
-            &text[found.end()..],
-        );
+        let (before, phrase, after) =
+            (&text[..found.start()], &text[found.range()], &text[found.end()..]);
         if phrase.starts_with(is_letter) && before.ends_with(is_letter)
             || phrase.ends_with(is_letter) && after.starts_with(is_letter)
         {
@@ -220,19 +192,13 @@ fn take_states(text: &mut String) -> States {
 }
 
 fn ends_in_negation(before: &str) -> bool {
-    let clause = before
-        .rsplit([',', '.', '!', ';', '\n', '^', '，', '。'])
-        .next()
-        .unwrap_or(before);
+    let clause =
+        before.rsplit([',', '.', '!', ';', '\n', '^', '，', '。']).next().unwrap_or(before);
     let negates = |word: &str| {
         matches!(word, "not" | "no" | "never" | "не" | "нет")
             || word.ends_with("n't")
             || word.ends_with("n’t")
     };
     clause.split_whitespace().rev().take(3).any(negates)
-        || clause
-            .chars()
-            .rev()
-            .take(2)
-            .any(|c| "不没沒无無未".contains(c))
+        || clause.chars().rev().take(2).any(|c| "不没沒无無未".contains(c))
 }

@@ -77,18 +77,11 @@ impl Runs {
 
 impl Vocabulary {
     pub fn learn(traffic: &Traffic, trace: &Trace) -> Self {
-        let questions: Vec<_> = trace
-            .hottest(QUESTIONS)
-            .into_iter()
-            .map(with_answers)
-            .collect();
-        let over_time = pool(traffic, &questions, |answers| {
-            spread(answers, ANSWERS_EACH).collect()
-        });
+        let questions: Vec<_> = trace.hottest(QUESTIONS).into_iter().map(with_answers).collect();
+        let over_time =
+            pool(traffic, &questions, |answers| spread(answers, ANSWERS_EACH).collect());
         // What belongs to one user flips like wording between users, yet holds for each of them.
-        let within_users = pool(traffic, &questions, |answers| {
-            by_returning_user(traffic, answers)
-        });
+        let within_users = pool(traffic, &questions, |answers| by_returning_user(traffic, answers));
 
         let mut rare = Runs::default();
         let mut rare_terms: Vec<_> = over_time
@@ -113,10 +106,7 @@ impl Vocabulary {
             let best = standings.entry(id).or_insert(standing);
             *best = standing.max(*best);
         }
-        Self {
-            standings,
-            rare_words_last: prior >= LASTING,
-        }
+        Self { standings, rare_words_last: prior >= LASTING }
     }
 
     pub fn standing(&self, id: u32) -> Option<Standing> {
@@ -132,13 +122,10 @@ impl Vocabulary {
 /// The answers of users who asked more than once, each user's together.
 fn by_returning_user<'t>(traffic: &Traffic, answers: &[&'t Arrival]) -> Vec<&'t Arrival> {
     let answers = answers.iter().take_while(|_| traffic.has_users());
-    let mut by_user: Vec<_> = answers
-        .filter_map(|&answer| Some((traffic.user(answer.row)?, answer)))
-        .collect();
+    let mut by_user: Vec<_> =
+        answers.filter_map(|&answer| Some((traffic.user(answer.row)?, answer))).collect();
     by_user.sort_by_key(|(user, _)| *user);
-    let returning = by_user
-        .chunk_by(|a, b| a.0 == b.0)
-        .filter(|answers| answers.len() > 1);
+    let returning = by_user.chunk_by(|a, b| a.0 == b.0).filter(|answers| answers.len() > 1);
     returning
         .flat_map(|answers| answers.iter().take(8))
         .map(|(_, answer)| *answer)
@@ -151,10 +138,8 @@ fn pool<'t>(
     questions: &[Vec<&'t Arrival>],
     order: impl Fn(&[&'t Arrival]) -> Vec<&'t Arrival> + Sync,
 ) -> HashMap<Term, Runs> {
-    let each: Vec<_> = questions
-        .par_iter()
-        .map(|answers| runs_in(traffic, &order(answers)))
-        .collect();
+    let each: Vec<_> =
+        questions.par_iter().map(|answers| runs_in(traffic, &order(answers))).collect();
     let mut pooled = HashMap::<Term, Runs>::new();
     for (term, runs) in each.into_iter().flatten() {
         pooled.entry(term).or_default().add(runs);
@@ -165,11 +150,8 @@ fn pool<'t>(
 fn runs_in(traffic: &Traffic, answers: &[&Arrival]) -> Vec<(Term, Runs)> {
     // Bit n of a mask stands for the n-th answer, or for the gap after it.
     let answers = &answers[..answers.len().min(u128::BITS as usize - 1)];
-    let mut gaps: Vec<_> = answers
-        .windows(2)
-        .map(|pair| pair[1].time_ms - pair[0].time_ms)
-        .zip(0..)
-        .collect();
+    let mut gaps: Vec<_> =
+        answers.windows(2).map(|pair| pair[1].time_ms - pair[0].time_ms).zip(0..).collect();
     gaps.sort_unstable();
     let short = gaps
         .iter()
@@ -182,12 +164,9 @@ fn runs_in(traffic: &Traffic, answers: &[&Arrival]) -> Vec<(Term, Runs)> {
             *seen.entry(term).or_default() |= 1 << n;
         }
     }
-    let (total, count) = (answers.len() as f64, |mask: u128| {
-        f64::from(mask.count_ones())
-    });
-    let varying = seen
-        .into_iter()
-        .filter(|&(_, mask)| count(mask) > 1.0 && count(mask) < total - 1.0);
+    let (total, count) = (answers.len() as f64, |mask: u128| f64::from(mask.count_ones()));
+    let varying =
+        seen.into_iter().filter(|&(_, mask)| count(mask) > 1.0 && count(mask) < total - 1.0);
     let runs = |mask: u128| {
         let with = count(mask);
         let by_chance = with * (with - 1.0) / total;

@@ -28,10 +28,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
 fn list() -> String {
     let mut document = Document::new(format!("`lint` has {} rules.", RULES.len()));
     let row = |rule: &Rule| vec![rule.name.to_owned(), rule.summary().to_owned()];
-    document.table(
-        [Column::Text("Rule"), Column::Text("Finds")],
-        RULES.iter().map(row),
-    );
+    document.table([Column::Text("Rule"), Column::Text("Finds")], RULES.iter().map(row));
     let next = "`ttlscope explain RULE` prints a rule's page.".to_owned();
     document.push(Block::Next(vec![next]));
     terminal::render(&document)

@@ -37,15 +37,8 @@ pub fn man() -> anyhow::Result<Exit> {
     for command in [cli.clone()].iter_mut().chain(cli.get_subcommands_mut()) {
         let title =
             format!("ttlscope {}", command.get_name()).replace("ttlscope ttlscope", "commands");
-        roff.control("SH", [title.to_uppercase().as_str()])
-            .control("nf", []);
-        for line in command
-            .clone()
-            .term_width(72)
-            .render_help()
-            .to_string()
-            .lines()
-        {
+        roff.control("SH", [title.to_uppercase().as_str()]).control("nf", []);
+        for line in command.clone().term_width(72).render_help().to_string().lines() {
             roff.text([clap_mangen::roff::roman(line)]);
         }
         roff.control("fi", []);

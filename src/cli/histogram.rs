@@ -56,10 +56,7 @@ Examples:
   ttlscope histogram --timeline --horizon 10m            The next ten minutes, closely";
 
 pub fn run(args: Args, settings: Settings) -> anyhow::Result<Exit> {
-    anyhow::ensure!(
-        args.horizon != Some(Seconds(0)),
-        "--horizon must be above 0"
-    );
+    anyhow::ensure!(args.horizon != Some(Seconds(0)), "--horizon must be above 0");
     let target = args.redis.target_or_localhost(args.target.as_deref())?;
     let destination = args.output.open(target.files())?;
     let keyspace = args.redis.keyspace(target, &settings, args.unmask)?;

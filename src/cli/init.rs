@@ -42,9 +42,8 @@ pub fn run(args: Args, settings: Settings) -> anyhow::Result<Exit> {
     let target = args.redis.target(args.source.as_deref())?;
     let inputs = target.as_ref().map(|target| target.files().to_vec());
     let destination = open_apart(Some(&args.output), &inputs.unwrap_or_default())?;
-    let keyspace = target
-        .map(|target| args.redis.keyspace(target, &settings, false))
-        .transpose()?;
+    let keyspace =
+        target.map(|target| args.redis.keyspace(target, &settings, false)).transpose()?;
     destination.write(&starter::render(keyspace.as_ref()))?;
     if args.output.is_file() {
         super::tell(&format!("Wrote {name}. Edit it, then run `ttlscope lint`."));

@@ -78,10 +78,7 @@ pub fn run(args: Args, settings: Settings) -> anyhow::Result<Exit> {
             piped.lines().collect()
         }
     };
-    ensure!(
-        prompts.iter().any(|prompt| !prompt.trim().is_empty()),
-        NO_PROMPT
-    );
+    ensure!(prompts.iter().any(|prompt| !prompt.trim().is_empty()), NO_PROMPT);
     let request = KeyRequest {
         level: level.unwrap_or(Level::Normalized).min(Level::Similar),
         scope: Scope {
@@ -127,11 +124,7 @@ impl Report for KeyReport {
             let text = prompt.text.as_deref().unwrap_or("(withheld)");
             vec![text.to_owned(), prompt.category.clone(), prompt.key.clone()]
         };
-        let columns = [
-            Column::Literal("Text"),
-            Column::Text("Category"),
-            Column::Number("Key"),
-        ];
+        let columns = [Column::Literal("Text"), Column::Text("Category"), Column::Number("Key")];
         document.table(columns, self.prompts.iter().map(row));
         let mut next = Vec::new();
         if self.prompts.iter().any(|prompt| !prompt.cacheable) {

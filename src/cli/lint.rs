@@ -69,18 +69,10 @@ pub fn run(args: Args, mut settings: Settings) -> anyhow::Result<Exit> {
     let target = (args.redis.target(args.source.as_deref())?)
         .context("no Redis to lint; give a URL or a snapshot, or set REDIS_URL")?;
     let mut inputs = target.files().to_vec();
-    let new_baseline = (args.write_baseline.as_deref())
-        .map(|path| open_apart(Some(path), &inputs))
-        .transpose()?;
-    let configured = settings
-        .lint
-        .baseline
-        .as_ref()
-        .map(|path| settings.folder.join(path));
-    let path = args
-        .baseline
-        .or(configured)
-        .filter(|_| new_baseline.is_none());
+    let new_baseline =
+        (args.write_baseline.as_deref()).map(|path| open_apart(Some(path), &inputs)).transpose()?;
+    let configured = settings.lint.baseline.as_ref().map(|path| settings.folder.join(path));
+    let path = args.baseline.or(configured).filter(|_| new_baseline.is_none());
     let mut baseline = path.as_deref().map(Baseline::read).transpose()?;
     inputs.extend(path);
     let report_path = args.output.as_deref().unwrap_or("-".as_ref());
@@ -113,11 +105,7 @@ pub fn run(args: Args, mut settings: Settings) -> anyhow::Result<Exit> {
     };
     // The log of a failed job must say why, wherever the report went.
     if exit != Exit::Done && (args.output.is_some() || args.format != Format::Table) {
-        super::tell(
-            &outcome
-                .unproven()
-                .unwrap_or_else(|| output::lint::verdict(&outcome)),
-        );
+        super::tell(&outcome.unproven().unwrap_or_else(|| output::lint::verdict(&outcome)));
     }
     Ok(exit)
 }

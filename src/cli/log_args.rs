@@ -59,11 +59,7 @@ impl LogArgs {
                 &progress::items("Embedding"),
             )?;
         }
-        traffic
-            .input
-            .warnings
-            .iter()
-            .for_each(|warning| warn(warning));
+        traffic.input.warnings.iter().for_each(|warning| warn(warning));
         Ok(traffic)
     }
 }
@@ -114,9 +110,9 @@ pub struct AdviceArgs {
 
 fn budget(text: &str) -> Result<Share, String> {
     match text.parse()? {
-        Share(0.5..) if !text.contains('%') => Err(format!(
-            "that allows most hits to be stale; write {text}% if you mean per cent"
-        )),
+        Share(0.5..) if !text.contains('%') => {
+            Err(format!("that allows most hits to be stale; write {text}% if you mean per cent"))
+        }
         share => Ok(share),
     }
 }
@@ -126,35 +122,19 @@ impl AdviceArgs {
         self.cost.apply(settings);
         if let Some(budget) = self.stale_budget {
             settings.cost.stale_budget = budget;
-            settings
-                .categories
-                .values_mut()
-                .for_each(|category| category.stale_budget = None);
+            settings.categories.values_mut().for_each(|category| category.stale_budget = None);
         }
-        if let Some(flat) = self
-            .current_ttl
-            .iter()
-            .rfind(|given| given.category.is_none())
-        {
+        if let Some(flat) = self.current_ttl.iter().rfind(|given| given.category.is_none()) {
             settings.cost.current_ttl = Some(flat.ttl);
-            settings
-                .categories
-                .values_mut()
-                .for_each(|category| category.current_ttl = None);
+            settings.categories.values_mut().for_each(|category| category.current_ttl = None);
         }
         for (category, ttl) in self.current_ttl.iter().filter_map(CategoryTtl::named) {
-            settings
-                .categories
-                .entry(category.to_owned())
-                .or_default()
-                .current_ttl = Some(ttl);
+            settings.categories.entry(category.to_owned()).or_default().current_ttl = Some(ttl);
         }
     }
 
     pub fn categories(&self) -> impl Iterator<Item = &str> {
-        self.current_ttl
-            .iter()
-            .filter_map(|given| given.category.as_deref())
+        self.current_ttl.iter().filter_map(|given| given.category.as_deref())
     }
 }
 

@@ -92,11 +92,7 @@ pub fn run() -> ExitCode {
     };
     let exit = dispatch(cli).unwrap_or_else(|error| {
         tell(&format!("error: {error:#}"));
-        if error.is::<crate::keyspace::ScanError>() {
-            Exit::Incomplete
-        } else {
-            Exit::BadInput
-        }
+        if error.is::<crate::keyspace::ScanError>() { Exit::Incomplete } else { Exit::BadInput }
     });
     ExitCode::from(exit as u8)
 }

@@ -28,15 +28,12 @@ impl OutputArgs {
 
 /// Opens a destination that is none of `inputs`.
 pub fn open_apart(path: Option<&Path>, inputs: &[PathBuf]) -> anyhow::Result<Destination> {
-    if let Some(target) = path
-        .and_then(|path| path.canonicalize().ok())
-        .filter(|target| target.is_file())
+    if let Some(target) =
+        path.and_then(|path| path.canonicalize().ok()).filter(|target| target.is_file())
     {
-        let clash = inputs.iter().find(|input| {
-            input
-                .canonicalize()
-                .is_ok_and(|input| target.starts_with(input))
-        });
+        let clash = inputs
+            .iter()
+            .find(|input| input.canonicalize().is_ok_and(|input| target.starts_with(input)));
         if let Some(input) = clash {
             anyhow::bail!(
                 "{} is read as part of {}, so it will not be overwritten; write somewhere else",

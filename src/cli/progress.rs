@@ -4,18 +4,12 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// A bar that counts bytes. Give it a length once that is known.
 pub fn bytes(message: &'static str) -> ProgressBar {
-    bar(
-        message,
-        "{msg} {wide_bar} {bytes}/{total_bytes}, {eta} left",
-    )
+    bar(message, "{msg} {wide_bar} {bytes}/{total_bytes}, {eta} left")
 }
 
 /// A bar that counts things. Give it a length once that is known.
 pub fn items(message: &'static str) -> ProgressBar {
-    bar(
-        message,
-        "{msg} {wide_bar} {human_pos}/{human_len}, {eta} left",
-    )
+    bar(message, "{msg} {wide_bar} {human_pos}/{human_len}, {eta} left")
 }
 
 fn bar(message: &'static str, template: &'static str) -> ProgressBar {

@@ -27,13 +27,7 @@ pub struct ReadArgs {
     until: Option<String>,
 
     /// The zone of times that name none, such as Europe/Berlin or +08:00 [default: UTC]
-    #[arg(
-        long,
-        alias = "timezone",
-        alias = "tz",
-        value_name = "ZONE",
-        allow_hyphen_values = true
-    )]
+    #[arg(long, alias = "timezone", alias = "tz", value_name = "ZONE", allow_hyphen_values = true)]
     time_zone: Option<String>,
 
     /// What comes first in 02/01/2027, where the log does not show it
@@ -75,14 +69,10 @@ impl ReadArgs {
             .or(logs.time_zone.as_deref())
             .map_or(Ok(TimeZone::UTC), time_zone)?;
         let moment = |text: &Option<String>| {
-            text.as_deref()
-                .map(|text| moment(text, &time_zone))
-                .transpose()
+            text.as_deref().map(|text| moment(text, &time_zone)).transpose()
         };
         let (since, until) = (moment(&self.since)?, moment(&self.until)?);
-        let period = since
-            .or(until)
-            .map(|_| since.unwrap_or(i64::MIN)..until.unwrap_or(i64::MAX));
+        let period = since.or(until).map(|_| since.unwrap_or(i64::MIN)..until.unwrap_or(i64::MAX));
         ensure!(
             period.as_ref().is_none_or(|period| !period.is_empty()),
             "--since must lie before --until"
@@ -94,11 +84,7 @@ impl ReadArgs {
             .iter()
             .map(|(name, path)| (name.0, path))
             .filter(|(field, _)| !is_overridden(*field));
-        let mapping = self
-            .fields
-            .iter()
-            .map(|(field, path)| (*field, path))
-            .chain(set);
+        let mapping = self.fields.iter().map(|(field, path)| (*field, path)).chain(set);
         Ok(ReadOptions {
             fields: Vec::new(),
             mapping: mapping.map(|(field, path)| (field, dotted(path))).collect(),
@@ -124,11 +110,7 @@ impl ReadArgs {
 
     fn prices(&self, settings: &Settings) -> anyhow::Result<Prices> {
         let mut prices = Prices::default();
-        let set_file = settings
-            .prices
-            .file
-            .as_ref()
-            .map(|file| settings.folder.join(file));
+        let set_file = settings.prices.file.as_ref().map(|file| settings.folder.join(file));
         if let Some(file) = self.price_file.as_ref().or(set_file.as_ref()) {
             prices.load(file)?;
         }
@@ -149,39 +131,23 @@ impl ReadArgs {
 }
 
 fn mapped_field(text: &str) -> Result<(Field, String), String> {
-    let parts = text
-        .split_once('=')
-        .filter(|(_, path)| !path.trim().is_empty());
+    let parts = text.split_once('=').filter(|(_, path)| !path.trim().is_empty());
     let (name, path) = parts.ok_or("write it as NAME=PATH, such as prompt=req.body.q")?;
     Ok((Field::named(name.trim())?, path.to_owned()))
 }
 
 /// Lets a path be typed as for jq or JSONPath: `$.messages[0].text`.
 fn dotted(path: &str) -> String {
-    path.trim()
-        .trim_start_matches("$.")
-        .trim_start_matches('.')
-        .replace('[', ".")
-        .replace(']', "")
+    path.trim().trim_start_matches("$.").trim_start_matches('.').replace('[', ".").replace(']', "")
 }
 
 fn model_price(text: &str) -> Result<(String, ModelPrice), &'static str> {
     let (model, rates) = text.rsplit_once('=').unwrap_or((Prices::ANY_MODEL, text));
     let usd = |text: &str| text.trim().trim_start_matches('$').parse().ok();
-    let rates = rates
-        .split_once('/')
-        .and_then(|(input, output)| usd(input).zip(usd(output)));
+    let rates = rates.split_once('/').and_then(|(input, output)| usd(input).zip(usd(output)));
     let (input, output) =
         rates.ok_or("write it in USD per million tokens, such as gpt-4o=2.5/10")?;
-    Ok((
-        model.trim().to_owned(),
-        ModelPrice {
-            input,
-            output,
-            cache_read: None,
-            cache_write: None,
-        },
-    ))
+    Ok((model.trim().to_owned(), ModelPrice { input, output, cache_read: None, cache_write: None }))
 }
 
 fn time_zone(name: &str) -> anyhow::Result<TimeZone> {

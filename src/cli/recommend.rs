@@ -58,11 +58,8 @@ pub fn run(args: Args, mut settings: Settings) -> anyhow::Result<Exit> {
     if args.export == Some(Target::Litellm) {
         settings.cost.expiry = Expiry::Fixed;
     }
-    let traffic = args.input.read(
-        &args.logs,
-        args.input.keying(&settings, Level::Normalized)?,
-        &settings,
-    )?;
+    let traffic =
+        args.input.read(&args.logs, args.input.keying(&settings, Level::Normalized)?, &settings)?;
     let advice = Recommendation::new(&traffic, traffic.keying, &settings.cost, &BTreeMap::new())?;
     warn_of_absent(
         args.advice.categories(),
@@ -77,11 +74,9 @@ pub fn run(args: Args, mut settings: Settings) -> anyhow::Result<Exit> {
         Some(Target::Env) => export::env(&advice)?,
         Some(Target::Toml) => export::toml(&advice)?,
         Some(Target::Json) => export::json(&advice)?,
-        Some(Target::Litellm) => escape::ci_commands(&export::litellm(&LiteLlm::new(
-            &traffic,
-            &advice,
-            &settings.cost,
-        )?)),
+        Some(Target::Litellm) => {
+            escape::ci_commands(&export::litellm(&LiteLlm::new(&traffic, &advice, &settings.cost)?))
+        }
     })?;
     Ok(Exit::Done)
 }

@@ -110,9 +110,7 @@ impl RedisArgs {
         let queues: Vec<_> = settings.lint.queues.keys().cloned().collect();
         // What SCAN cannot match key by key is picked from whole patterns afterwards.
         let is_live = matches!(target, Target::Live(_));
-        let selection = merged
-            .pattern
-            .take_if(|text| !(is_live && select::is_glob(text)));
+        let selection = merged.pattern.take_if(|text| !(is_live && select::is_glob(text)));
         let mut keyspace = match target {
             Target::Snapshot(path) => {
                 let mut keyspace = snapshot::open(&path, &queues)?;
@@ -151,10 +149,7 @@ impl RedisArgs {
         let ambient = PASSWORD_VARIABLES.into_iter().find_map(variable);
         let mut login = url.credentials;
         if url.bare_login && (given.is_some() || ambient.is_some()) {
-            login.user = login
-                .password
-                .take()
-                .and_then(|word| String::from_utf8(word).ok());
+            login.user = login.password.take().and_then(|word| String::from_utf8(word).ok());
         }
         let password = (given.map(Vec::from).or(login.password)).or(ambient.map(Vec::from));
         Ok(Server {
@@ -190,10 +185,7 @@ fn variable(name: &str) -> Option<String> {
 
 fn ask_password() -> anyhow::Result<String> {
     let terminal = console::Term::stderr();
-    ensure!(
-        terminal.is_term(),
-        "--askpass needs a terminal; set REDISCLI_AUTH instead"
-    );
+    ensure!(terminal.is_term(), "--askpass needs a terminal; set REDISCLI_AUTH instead");
     terminal.write_str("Password: ")?;
     Ok(terminal.read_secure_line()?)
 }

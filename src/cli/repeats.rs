@@ -39,16 +39,10 @@ pub struct Args {
 
 pub fn run(args: Args, settings: Settings) -> anyhow::Result<Exit> {
     let destination = args.output.open(&args.logs)?;
-    let assigned = args
-        .assignments
-        .as_deref()
-        .map(|path| open_apart(Some(path), &args.logs))
-        .transpose()?;
-    let traffic = args.input.read(
-        &args.logs,
-        args.input.keying(&settings, Level::Similar)?,
-        &settings,
-    )?;
+    let assigned =
+        args.assignments.as_deref().map(|path| open_apart(Some(path), &args.logs)).transpose()?;
+    let traffic =
+        args.input.read(&args.logs, args.input.keying(&settings, Level::Similar)?, &settings)?;
     let repeats = Repeats::new(&traffic, args.top);
     if let Some(assigned) = assigned {
         assigned.write_with(|out| assignments(out, &traffic, &repeats))?;

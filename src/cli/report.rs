@@ -63,11 +63,7 @@ pub fn run(args: Args, mut settings: Settings) -> anyhow::Result<Exit> {
     let advised_key = args.input.keying(&settings, Level::Normalized)?;
     let traffic = (!args.logs.is_empty())
         .then(|| {
-            args.input.read(
-                &args.logs,
-                args.input.keying(&settings, Level::Similar)?,
-                &settings,
-            )
+            args.input.read(&args.logs, args.input.keying(&settings, Level::Similar)?, &settings)
         })
         .transpose()?;
     let keyspace = target

@@ -90,9 +90,7 @@ fn time(text: &str) -> Result<Timestamp, String> {
 }
 
 pub fn run(args: Args, mut settings: Settings) -> anyhow::Result<Exit> {
-    let destination = args
-        .output
-        .open(&[&args.logs[..], &args.policies.policy].concat())?;
+    let destination = args.output.open(&[&args.logs[..], &args.policies.policy].concat())?;
     args.cost.apply(&mut settings);
     let mut policies = args.policies.flat(&settings);
     for path in &args.policies.policy {
@@ -107,17 +105,11 @@ pub fn run(args: Args, mut settings: Settings) -> anyhow::Result<Exit> {
     for policy in &policies {
         let mut own = Settings::default();
         own.matching.level = policy.level.or(settings.matching.level);
-        own.matching.key_by = policy
-            .key_by
-            .clone()
-            .or_else(|| settings.matching.key_by.clone());
+        own.matching.key_by = policy.key_by.clone().or_else(|| settings.matching.key_by.clone());
         keyings.push(args.input.keying(&own, Level::Normalized)?);
     }
-    let loosest = keyings
-        .iter()
-        .copied()
-        .reduce(|a, b| a.loosened(b))
-        .expect("clap requires a policy");
+    let loosest =
+        keyings.iter().copied().reduce(|a, b| a.loosened(b)).expect("clap requires a policy");
 
     let traffic = args.input.read(&args.logs, loosest, &settings)?;
     if let Some((first, last)) = traffic.input.first_time.zip(traffic.input.last_time) {
@@ -130,27 +122,17 @@ pub fn run(args: Args, mut settings: Settings) -> anyhow::Result<Exit> {
             );
         }
     }
-    let scenario = Scenario {
-        flushes: args.policies.flush_at.clone(),
-        seed: args.policies.seed,
-    };
+    let scenario = Scenario { flushes: args.policies.flush_at.clone(), seed: args.policies.seed };
     let simulation = Simulation::new(
         &traffic,
         &policies.into_iter().zip(keyings).collect::<Vec<_>>(),
         scenario,
         &settings.cost,
     )?;
-    let present: Vec<_> = simulation
-        .first
-        .categories
-        .iter()
-        .map(|category| category.name.as_str())
-        .collect();
+    let present: Vec<_> =
+        simulation.first.categories.iter().map(|category| category.name.as_str()).collect();
     warn_of_absent(
-        args.policies
-            .ttl
-            .iter()
-            .filter_map(|given| given.category.as_deref()),
+        args.policies.ttl.iter().filter_map(|given| given.category.as_deref()),
         &present,
     );
     args.output.write(&destination, &simulation)?;
@@ -171,11 +153,7 @@ impl PolicyArgs {
         let mut policies: Vec<_> = flat
             .map(|given| {
                 policy(
-                    format!(
-                        "{} {}",
-                        if is_tiered { "tiers over" } else { "a flat" },
-                        given.ttl
-                    ),
+                    format!("{} {}", if is_tiered { "tiers over" } else { "a flat" }, given.ttl),
                     given.ttl,
                 )
             })
@@ -188,20 +166,11 @@ impl PolicyArgs {
 
     fn adjust(&self, policy: &mut Policy) {
         for (category, ttl) in self.ttl.iter().filter_map(CategoryTtl::named) {
-            policy.categories.insert(
-                category.to_owned(),
-                Tier {
-                    ttl,
-                    ..Tier::default()
-                },
-            );
+            policy.categories.insert(category.to_owned(), Tier { ttl, ..Tier::default() });
         }
         if let Some(jitter) = self.jitter {
             policy.jitter = jitter;
-            policy
-                .categories
-                .values_mut()
-                .for_each(|tier| tier.jitter = jitter);
+            policy.categories.values_mut().for_each(|tier| tier.jitter = jitter);
         }
         policy.adaptive |= self.adaptive;
         policy.single_flight |= self.single_flight;

@@ -51,27 +51,15 @@ struct IgnoreTable {
 impl TryFrom<IgnoreTable> for Ignore {
     type Error = String;
 
-    fn try_from(
-        IgnoreTable {
-            rule,
-            pattern,
-            reason,
-        }: IgnoreTable,
-    ) -> Result<Self, String> {
+    fn try_from(IgnoreTable { rule, pattern, reason }: IgnoreTable) -> Result<Self, String> {
         if reason.trim().is_empty() {
-            return Err(
-                "an ignore needs a `reason`: say why its findings do not matter".to_owned(),
-            );
+            return Err("an ignore needs a `reason`: say why its findings do not matter".to_owned());
         }
         if rule.is_none() && pattern.is_none() {
             return Err("an ignore needs a `rule`, a `pattern` or both".to_owned());
         }
         let rule = rule.as_deref().map(Rule::named).transpose()?;
-        Ok(Self {
-            rule,
-            pattern,
-            reason,
-        })
+        Ok(Self { rule, pattern, reason })
     }
 }
 
@@ -79,12 +67,6 @@ impl fmt::Display for Ignore {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let rule = self.rule.map(|rule| format!("`{}`", rule.name));
         let pattern = self.pattern.as_ref().map(|pattern| format!("`{pattern}`"));
-        f.write_str(
-            &rule
-                .into_iter()
-                .chain(pattern)
-                .collect::<Vec<_>>()
-                .join(" on "),
-        )
+        f.write_str(&rule.into_iter().chain(pattern).collect::<Vec<_>>().join(" on "))
     }
 }

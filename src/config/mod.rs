@@ -53,19 +53,13 @@ impl Settings {
             return Ok(Self::default());
         };
         let settings: Self = read_toml(&path)?;
-        Ok(Self {
-            folder: path.parent().unwrap_or(Path::new("")).to_path_buf(),
-            ..settings
-        })
+        Ok(Self { folder: path.parent().unwrap_or(Path::new("")).to_path_buf(), ..settings })
     }
 }
 
 fn find_upward() -> Option<PathBuf> {
     let start = std::env::current_dir().ok()?;
-    start
-        .ancestors()
-        .map(|folder| folder.join(FILE_NAME))
-        .find(|path| path.is_file())
+    start.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.is_file())
 }
 
 /// Reads a small text file that a person may have edited, in UTF-8 or with a byte-order mark.

@@ -29,10 +29,8 @@ pub struct ModelPrice {
 
 impl ModelPrice {
     pub fn is_valid(self) -> bool {
-        let mut rates = [self.input, self.output]
-            .into_iter()
-            .chain(self.cache_read)
-            .chain(self.cache_write);
+        let mut rates =
+            [self.input, self.output].into_iter().chain(self.cache_read).chain(self.cache_write);
         rates.all(|usd| (0.0..1e9).contains(&usd))
     }
 }

@@ -30,13 +30,9 @@ pub struct Rates {
 
 /// The time by which half of the requests had arrived.
 pub fn halfway(traffic: &Traffic) -> i64 {
-    let timed = &traffic.answered[traffic
-        .answered
-        .partition_point(|&row| traffic.call(row).time_ms.is_none())..];
-    timed
-        .get(timed.len() / 2)
-        .and_then(|&row| traffic.call(row).time_ms)
-        .unwrap_or(0)
+    let timed = &traffic.answered
+        [traffic.answered.partition_point(|&row| traffic.call(row).time_ms.is_none())..];
+    timed.get(timed.len() / 2).and_then(|&row| traffic.call(row).time_ms).unwrap_or(0)
 }
 
 impl Check {
@@ -50,32 +46,21 @@ impl Check {
     ) -> Option<Self> {
         let (earlier, later) = (i64::MIN..halfway, halfway..i64::MAX);
         let fit = |window| {
-            grounds
-                .freshness
-                .and_then(|_| Freshness::fit(&evidence.questions, window).ok())
+            grounds.freshness.and_then(|_| Freshness::fit(&evidence.questions, window).ok())
         };
         let (tuned, judge) = rayon::join(|| fit(&earlier), || fit(&later));
 
         let allowed = tiers.partition_point(|tier| tier.longest() <= grounds.profile.ceiling);
         let tallies = sweep(lane, &earlier, tuned.as_ref(), &rules[..allowed]);
-        let scale = Scale {
-            span_seconds: grounds.scale.span_seconds / 2.0,
-            ..grounds.scale
-        };
-        let chosen = Grounds {
-            freshness: tuned.as_ref(),
-            scale,
-            ..grounds
-        }
-        .choose(&tiers[..allowed], &tallies)
-        .0?;
+        let scale = Scale { span_seconds: grounds.scale.span_seconds / 2.0, ..grounds.scale };
+        let chosen = Grounds { freshness: tuned.as_ref(), scale, ..grounds }
+            .choose(&tiers[..allowed], &tallies)
+            .0?;
         let replayed = sweep(lane, &later, judge.as_ref(), &rules[chosen..=chosen])[0];
 
         let rates = |tally: &Tally| {
-            (tally.requests >= FEWEST_REQUESTS).then(|| Rates {
-                hit_rate: tally.hit_rate(),
-                stale_rate: tally.stale_rate(),
-            })
+            (tally.requests >= FEWEST_REQUESTS)
+                .then(|| Rates { hit_rate: tally.hit_rate(), stale_rate: tally.stale_rate() })
         };
         Some(Self {
             ttl_seconds: tiers[chosen].ttl.0,

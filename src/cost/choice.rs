@@ -18,10 +18,7 @@ const LADDER: [(u64, &[u64]); 4] = [
             150,
         ],
     ),
-    (
-        HOUR,
-        &[3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 18, 20, 24, 30, 36],
-    ),
+    (HOUR, &[3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 18, 20, 24, 30, 36]),
     (DAY, &[2, 3, 4, 6, 8, 12, 18, 25]),
 ];
 /// Jitter is this fraction of the TTL: 5 minutes on 30.
@@ -94,10 +91,7 @@ pub fn candidates(profile: &Profile) -> Vec<Tier> {
     let (mut tiers, beyond): (Vec<_>, Vec<_>) =
         ladder.partition(|tier| tier.longest() <= profile.ceiling);
     // A ceiling that falls between two rungs gets a rung of its own.
-    if tiers
-        .last()
-        .is_none_or(|top| top.ttl.0 * 10 < fitted.ttl.0 * 9)
-    {
+    if tiers.last().is_none_or(|top| top.ttl.0 * 10 < fitted.ttl.0 * 9) {
         tiers.push(fitted);
     }
     tiers.insert(0, starting_tier(profile));
@@ -121,14 +115,7 @@ impl Grounds<'_> {
             && tallies[top].requests >= enough_requests
             && (tallies[top].hit_rate() < lowest_rate || best <= 0.0)
         {
-            return (
-                None,
-                if limit == Limit::Freshness {
-                    limit
-                } else {
-                    Limit::Repeats
-                },
-            );
+            return (None, if limit == Limit::Freshness { limit } else { Limit::Repeats });
         }
         // Savings that level off only because the log ends, or holds few hits, are no reason.
         let can_judge = (self.freshness.is_some() || self.profile.reliable_invalidation)
@@ -151,19 +138,14 @@ impl Grounds<'_> {
     ) -> (Option<usize>, Limit) {
         let stale = |n: usize| tallies[n].stale_rate().unwrap_or(0.0);
         let within_budget = |n: &usize| stale(*n) <= self.stale_budget;
-        let freshness = self
-            .freshness
-            .filter(|_| !self.profile.reliable_invalidation);
+        let freshness = self.freshness.filter(|_| !self.profile.reliable_invalidation);
         if freshness
             .is_some_and(|freshness| freshness.interval(stale(start))[0] > self.stale_budget)
         {
             return ((0..start).rev().find(within_budget), Limit::Freshness);
         }
         let objection = |n: usize| {
-            if tiers
-                .get(n)
-                .is_none_or(|tier| tier.longest() > self.profile.ceiling)
-            {
+            if tiers.get(n).is_none_or(|tier| tier.longest() > self.profile.ceiling) {
                 return Some(Limit::Ceiling);
             }
             if self.profile.reliable_invalidation {

@@ -34,10 +34,7 @@ impl LiteLlm {
         advice: &Recommendation,
         settings: &CostSettings,
     ) -> anyhow::Result<Self> {
-        let key_by = KeyBy {
-            user: traffic.has_users(),
-            ..KeyBy::default()
-        };
+        let key_by = KeyBy { user: traffic.has_users(), ..KeyBy::default() };
         let with_ttls = |ttl: &dyn Fn(u64) -> u64| Policy {
             expiry: Expiry::Fixed,
             categories: advice
@@ -47,10 +44,7 @@ impl LiteLlm {
                 .map(|(name, tier)| {
                     (
                         name.clone(),
-                        Tier {
-                            previous_ttl: tier.previous_ttl,
-                            ..Tier::new(ttl(tier.ttl.0), 0)
-                        },
+                        Tier { previous_ttl: tier.previous_ttl, ..Tier::new(ttl(tier.ttl.0), 0) },
                     )
                 })
                 .collect(),
@@ -60,33 +54,16 @@ impl LiteLlm {
             .categories
             .iter()
             .map(|category| (category.outcome.ttl_seconds, category.reasons.limited_by));
-        let ttl_seconds = advised
-            .clone()
-            .map(|(ttl, _)| ttl)
-            .filter(|&ttl| ttl > 0)
-            .min()
-            .context(
+        let ttl_seconds =
+            advised.clone().map(|(ttl, _)| ttl).filter(|&ttl| ttl > 0).min().context(
                 "nothing in these logs is worth caching, so there are no LiteLLM settings to write",
             )?;
-        let policies = [
-            with_ttls(&|ttl| ttl),
-            with_ttls(&|ttl| ttl.min(ttl_seconds)),
-        ]
-        .map(|policy| {
-            (
-                policy,
-                Keying {
-                    level: Level::Exact,
-                    key_by,
-                },
-            )
-        });
+        let policies = [with_ttls(&|ttl| ttl), with_ttls(&|ttl| ttl.min(ttl_seconds))]
+            .map(|policy| (policy, Keying { level: Level::Exact, key_by }));
         let mut simulation = Simulation::new(traffic, &policies, Scenario::default(), settings)?;
         Ok(Self {
             ttl_seconds,
-            opt_in: advised
-                .clone()
-                .any(|(ttl, limit)| ttl == 0 && limit != Limit::Repeats),
+            opt_in: advised.clone().any(|(ttl, limit)| ttl == 0 && limit != Limit::Repeats),
             keyed_by_user: key_by.user,
             flat: simulation.compared.remove(0).total,
             tiered: simulation.first.total,

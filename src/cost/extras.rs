@@ -62,26 +62,17 @@ impl NegativeCaching {
         let mut sums = [Tally::default(); 2];
         for lane in model.trace.lanes.iter().chain(&refusals.lanes) {
             // Where good answers are not worth caching, empty ones still are, unless they are private.
-            let ttl = policy
-                .rule(lane)
-                .ttl
-                .max(i64::from(lane.profile.ceiling > 0));
+            let ttl = policy.rule(lane).ttl.max(i64::from(lane.profile.ceiling > 0));
             let rules = [0, millis(NEGATIVE_TTL)].map(|negative_ttl| Rule {
                 negative_ttl,
                 ttl,
                 ..policy.rule(lane)
             });
-            for key in lane
-                .repeated()
-                .filter(|key| key.arrivals.iter().any(|arrival| arrival.is_negative))
+            for key in
+                lane.repeated().filter(|key| key.arrivals.iter().any(|arrival| arrival.is_negative))
             {
                 // Where good answers come between the empty ones, storing those would hide these.
-                if key
-                    .arrivals
-                    .iter()
-                    .filter(|arrival| arrival.is_negative)
-                    .count()
-                    * 2
+                if key.arrivals.iter().filter(|arrival| arrival.is_negative).count() * 2
                     > key.arrivals.len()
                 {
                     sweep_key(&key, &ALWAYS, None, &rules, &mut sums);
@@ -104,10 +95,8 @@ impl HotKey {
     pub(super) fn find(model: &Model<'_>, policy: &Policy) -> Vec<Self> {
         let mut hot = Vec::new();
         for lane in &model.trace.lanes {
-            let rules = [0.0, REFRESH_AHEAD].map(|refresh_ahead| Rule {
-                refresh_ahead,
-                ..policy.rule(lane)
-            });
+            let rules = [0.0, REFRESH_AHEAD]
+                .map(|refresh_ahead| Rule { refresh_ahead, ..policy.rule(lane) });
             for key in lane.repeated().take(10 * HOT_KEYS) {
                 let mut sums = [Tally::default(); 2];
                 sweep_key(&key, &ALWAYS, None, &rules, &mut sums);
@@ -150,11 +139,7 @@ impl Tiers {
         let shortest = cached.clone().min_by_key(|tier| tier.ttl)?;
         cached.clone().find(|tier| tier.ttl > shortest.ttl)?;
         let tally = |(lane, evidence): (&Lane, &super::model::Evidence)| {
-            let tier = if policy.tier(&lane.name).ttl.0 > 0 {
-                shortest
-            } else {
-                Tier::default()
-            };
+            let tier = if policy.tier(&lane.name).ttl.0 > 0 { shortest } else { Tier::default() };
             sweep(
                 lane,
                 &ALWAYS,
@@ -163,23 +148,14 @@ impl Tiers {
             )[0]
         };
         let scale = model.scale();
-        let flat = scale.figures(
-            &model
-                .lanes()
-                .map(tally)
-                .collect::<Vec<_>>()
-                .into_iter()
-                .sum(),
-        );
+        let flat = scale.figures(&model.lanes().map(tally).collect::<Vec<_>>().into_iter().sum());
         let per_day = |count: u64| {
             scale
                 .per_month(count as f64)
                 .and_then(|month| ratio(month, (crate::units::MONTH / DAY) as f64))
         };
-        let extra_saving_per_month = tiered
-            .saving_per_month
-            .zip(flat.saving_per_month)
-            .map(|(tiered, flat)| tiered - flat);
+        let extra_saving_per_month =
+            tiered.saving_per_month.zip(flat.saving_per_month).map(|(tiered, flat)| tiered - flat);
         let (money, hits) = TIERS_WORTH;
         let worthwhile = match extra_saving_per_month {
             Some(extra) => extra >= money,
@@ -210,22 +186,12 @@ pub fn hidden_ttl(lane: &Lane) -> Option<u64> {
             .arrivals
             .windows(2)
             .map(|pair| pair[1].time_ms - pair[0].time_ms - i64::from(pair[0].latency_ms));
-        gaps.extend(
-            after_answer
-                .filter(|&gap| gap > 1000)
-                .map(|gap| (gap, mean)),
-        );
+        gaps.extend(after_answer.filter(|&gap| gap > 1000).map(|gap| (gap, mean)));
     }
     let stragglers = gaps.len() / 100;
-    let shortest = (!gaps.is_empty()).then(|| {
-        gaps.select_nth_unstable_by_key(stragglers, |(gap, _)| *gap)
-            .1
-            .0
-    })?;
-    let expected: f64 = gaps
-        .iter()
-        .map(|(_, mean)| -(-shortest as f64 / mean).exp_m1())
-        .sum();
+    let shortest = (!gaps.is_empty())
+        .then(|| gaps.select_nth_unstable_by_key(stragglers, |(gap, _)| *gap).1.0)?;
+    let expected: f64 = gaps.iter().map(|(_, mean)| -(-shortest as f64 / mean).exp_m1()).sum();
     let is_hole = shortest >= (MINUTE / 2 * 1000) as i64
         && expected >= FEWEST_MISSING.max(10.0 * stragglers as f64);
     is_hole.then_some(shortest as u64 / 1000)

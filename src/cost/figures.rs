@@ -34,10 +34,7 @@ pub struct Tally {
 impl Tally {
     /// What the requests come to before any cache.
     pub fn of(arrivals: &[Arrival]) -> Self {
-        let mut tally = Self {
-            requests: arrivals.len() as f64,
-            ..Self::default()
-        };
+        let mut tally = Self { requests: arrivals.len() as f64, ..Self::default() };
         for arrival in arrivals {
             tally.priced += f64::from(arrival.price.is_some());
             tally.spend += price(arrival);

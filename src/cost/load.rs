@@ -51,8 +51,7 @@ impl Memory {
     }
 
     pub fn peak_bytes(&mut self) -> u64 {
-        self.steps
-            .par_sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        self.steps.par_sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
         let held = self.steps.iter().scan(0.0, |held, &(_, bytes)| {
             *held += f64::from(bytes);
             Some(*held)
@@ -79,10 +78,7 @@ impl Load {
             Event::Stored { .. } => return,
         };
         let second = arrival.time_ms.div_euclid(1000);
-        let hour = self
-            .hours
-            .entry(second.div_euclid(HOUR as i64))
-            .or_default();
+        let hour = self.hours.entry(second.div_euclid(HOUR as i64)).or_default();
         *hour = std::array::from_fn(|n| hour[n] + counts[n]);
         if calls > 0.0 {
             self.calls.push((second, calls as f32));
@@ -90,16 +86,10 @@ impl Load {
     }
 
     pub fn hours(&self) -> Vec<Hour> {
-        let mut hours: BTreeMap<_, _> = self
-            .hours
-            .iter()
-            .map(|(hour, counts)| (*hour, *counts))
-            .collect();
+        let mut hours: BTreeMap<_, _> =
+            self.hours.iter().map(|(hour, counts)| (*hour, *counts)).collect();
         let busy: Vec<_> = hours.keys().copied().collect();
-        for pair in busy
-            .windows(2)
-            .filter(|pair| pair[1] - pair[0] <= LONGEST_LISTED_SILENCE)
-        {
+        for pair in busy.windows(2).filter(|pair| pair[1] - pair[0] <= LONGEST_LISTED_SILENCE) {
             hours.extend((pair[0] + 1..pair[1]).map(|quiet| (quiet, [0.0; 3])));
         }
         let hour = |(hour, counts): (i64, [f64; 3])| {
@@ -119,26 +109,18 @@ impl Load {
     pub fn peaks(mut self) -> [Option<Peak>; 2] {
         self.calls.par_sort_by_key(|(second, _)| *second);
         [1, MINUTE as i64].map(|width| {
-            let windows = self
-                .calls
-                .chunk_by(|a, b| a.0.div_euclid(width) == b.0.div_euclid(width));
+            let windows =
+                self.calls.chunk_by(|a, b| a.0.div_euclid(width) == b.0.div_euclid(width));
             let totals = windows.map(|calls| {
                 (
                     calls[0].0.div_euclid(width) * width,
-                    calls
-                        .iter()
-                        .map(|call| f64::from(call.1))
-                        .sum::<f64>()
-                        .round() as u64,
+                    calls.iter().map(|call| f64::from(call.1)).sum::<f64>().round() as u64,
                 )
             });
             totals
                 .rev()
                 .max_by_key(|(_, calls)| *calls)
-                .map(|(start, origin_calls)| Peak {
-                    start: time(start),
-                    origin_calls,
-                })
+                .map(|(start, origin_calls)| Peak { start: time(start), origin_calls })
         })
     }
 }

@@ -62,25 +62,13 @@ impl<'a> Model<'a> {
         traffic.check(keying)?;
         let trace = Trace::new(traffic, keying);
         let answers = Answers::learn(traffic, &trace);
-        let evidence = trace
-            .lanes
-            .par_iter()
-            .map(|lane| Evidence::of(traffic, &answers, lane))
-            .collect();
-        Ok(Self {
-            traffic,
-            settings,
-            trace,
-            evidence,
-            answers,
-        })
+        let evidence =
+            trace.lanes.par_iter().map(|lane| Evidence::of(traffic, &answers, lane)).collect();
+        Ok(Self { traffic, settings, trace, evidence, answers })
     }
 
     pub(super) fn scale(&self) -> Scale {
-        Scale {
-            span_seconds: self.traffic.span_seconds,
-            memory_price: self.settings.memory_price,
-        }
+        Scale { span_seconds: self.traffic.span_seconds, memory_price: self.settings.memory_price }
     }
 
     pub(super) fn lanes(&self) -> impl IndexedParallelIterator<Item = (&Lane, &Evidence)> {
@@ -138,11 +126,7 @@ impl Evidence {
         let questions: Vec<_> = keys.par_iter().map(question).collect();
         let splits: Vec<_> = keys
             .par_iter()
-            .take(if traffic.has_users() {
-                QUESTIONS_SPLIT
-            } else {
-                0
-            })
+            .take(if traffic.has_users() { QUESTIONS_SPLIT } else { 0 })
             .map(|key| Split::test(answers, key.arrivals, |row| traffic.user(row)))
             .collect();
         let all = splits.iter().copied().fold(Split::default(), Split::merge);
@@ -165,17 +149,12 @@ impl Evidence {
 }
 
 fn curve_of(freshness: Option<&Freshness>, key: &Key<'_>) -> Option<Curve> {
-    freshness
-        .filter(|_| key.arrivals.len() > 1)
-        .map(|freshness| freshness.curve(key.rank))
+    freshness.filter(|_| key.arrivals.len() > 1).map(|freshness| freshness.curve(key.rank))
 }
 
 /// Keys that are written in the same millisecond must still draw different jitter.
 fn salted<'r>(rule: &Rule<'r>, key: &Key<'_>) -> Rule<'r> {
-    Rule {
-        seed: rule.seed ^ key.salt,
-        ..*rule
-    }
+    Rule { seed: rule.seed ^ key.salt, ..*rule }
 }
 
 /// One key's requests in `window`, replayed from an empty cache under each rule, added to `sums`.
@@ -188,10 +167,7 @@ pub(super) fn sweep_key(
 ) {
     let arrivals = within(key.arrivals, window, |arrival| arrival.time_ms);
     let (curve, uncached) = (curve_of(freshness, key), Tally::of(arrivals));
-    let bytes: f64 = arrivals
-        .iter()
-        .map(|arrival| f64::from(arrival.bytes))
-        .sum();
+    let bytes: f64 = arrivals.iter().map(|arrival| f64::from(arrival.bytes)).sum();
     let gaps = arrivals
         .windows(2)
         .map(|pair| pair[1].time_ms - pair[0].time_ms - i64::from(pair[0].latency_ms));
@@ -232,10 +208,7 @@ pub(super) fn sweep(
         }
         sums
     };
-    let blocks: Vec<_> = (0..keys.div_ceil(BLOCK))
-        .into_par_iter()
-        .map(block)
-        .collect();
+    let blocks: Vec<_> = (0..keys.div_ceil(BLOCK)).into_par_iter().map(block).collect();
     // A key that is asked for once only takes up memory, so all of those are priced together.
     let (mut lone, mut bytes) = (Tally::default(), 0.0);
     for key in (keys..lane.keys().len())
@@ -247,39 +220,21 @@ pub(super) fn sweep(
             key.weight * f64::from(key.arrivals[0].bytes) * f64::from(!key.arrivals[0].is_negative);
     }
     let total = |(n, rule): (usize, _)| {
-        blocks
-            .iter()
-            .map(|sums: &Vec<Tally>| sums[n])
-            .chain([unused(lone, bytes, rule)])
-            .sum()
+        blocks.iter().map(|sums: &Vec<Tally>| sums[n]).chain([unused(lone, bytes, rule)]).sum()
     };
     rules.iter().enumerate().map(total).collect()
 }
 
 /// The tally of requests whose entries, of `bytes` in all, expire without a hit.
 fn unused(uncached: Tally, bytes: f64, rule: &Rule<'_>) -> Tally {
-    let life = if rule.ttl > 0 {
-        rule.ttl + rule.jitter / 2
-    } else {
-        0
-    };
-    Tally {
-        byte_ms: bytes * life as f64,
-        ..uncached
-    }
+    let life = if rule.ttl > 0 { rule.ttl + rule.jitter / 2 } else { 0 };
+    Tally { byte_ms: bytes * life as f64, ..uncached }
 }
 
 /// The hit rate with every category at its ceiling: the most that advised TTLs can reach.
 pub fn reachable_hit_rate(traffic: &Traffic, trace: &Trace) -> Option<f64> {
     let at_ceiling = |lane: &Lane| {
-        sweep(
-            lane,
-            &ALWAYS,
-            None,
-            &[Tier::new(lane.profile.ceiling, 0).rule(Expiry::Fixed)],
-        )[0]
+        sweep(lane, &ALWAYS, None, &[Tier::new(lane.profile.ceiling, 0).rule(Expiry::Fixed)])[0]
     };
-    traffic
-        .has_times()
-        .then(|| trace.lanes.iter().map(at_ceiling).sum::<Tally>().hit_rate())
+    traffic.has_times().then(|| trace.lanes.iter().map(at_ceiling).sum::<Tally>().hit_rate())
 }

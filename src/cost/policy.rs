@@ -55,11 +55,7 @@ pub struct Tier {
 
 impl Tier {
     pub fn new(ttl: u64, jitter: u64) -> Self {
-        Self {
-            ttl: Seconds(ttl),
-            jitter: Seconds(jitter),
-            previous_ttl: None,
-        }
+        Self { ttl: Seconds(ttl), jitter: Seconds(jitter), previous_ttl: None }
     }
 
     /// The longest that an entry lives.
@@ -102,10 +98,7 @@ impl Policy {
         let text = read_text(path)?;
         let mut policy: Self = if text.trim_start().starts_with('{') {
             serde_json::from_str(&text).with_context(|| {
-                format!(
-                    "{} is not a policy; `recommend --export json` writes one",
-                    path.display()
-                )
+                format!("{} is not a policy; `recommend --export json` writes one", path.display())
             })?
         } else {
             read_toml(path)?

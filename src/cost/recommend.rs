@@ -129,10 +129,7 @@ impl Recommendation {
         settings: &CostSettings,
         deployed: &BTreeMap<String, Seconds>,
     ) -> anyhow::Result<Self> {
-        let exact = Keying {
-            level: Level::Exact,
-            ..keying
-        };
+        let exact = Keying { level: Level::Exact, ..keying };
         let exact = (keying != exact).then(|| Trace::new(traffic, exact));
         let model = Model::new(traffic, keying, settings)?;
         let exact_lane = |n: usize| exact.as_ref().map(|trace| &trace.lanes[n]);
@@ -159,15 +156,9 @@ impl Recommendation {
             no_cache: tallies.clone().map(|tallies| tallies.no_cache).sum(),
             flat_30_minutes: tallies.clone().map(|tallies| tallies.flat_30_minutes).sum(),
             // A category without a current TTL is taken to be uncached.
-            current: tallies
-                .clone()
-                .any(|tallies| tallies.current.is_some())
-                .then(|| {
-                    tallies
-                        .clone()
-                        .map(|tallies| tallies.current.unwrap_or(tallies.no_cache))
-                        .sum()
-                }),
+            current: tallies.clone().any(|tallies| tallies.current.is_some()).then(|| {
+                tallies.clone().map(|tallies| tallies.current.unwrap_or(tallies.no_cache)).sum()
+            }),
             exact_key: tallies.map(|tallies| tallies.exact_key).sum(),
         };
         Ok(Self {
@@ -215,22 +206,15 @@ impl Recommendation {
             };
             sweep(lane, &ALWAYS, None, &[tier.rule(settings.expiry)])[0]
         };
-        let scale = Scale {
-            span_seconds: self.span_seconds,
-            memory_price: settings.memory_price,
-        };
+        let scale = Scale { span_seconds: self.span_seconds, memory_price: settings.memory_price };
         Some(
-            scale
-                .figures(&trace.lanes.iter().map(tally).sum())
-                .saving_per_month?
+            scale.figures(&trace.lanes.iter().map(tally).sum()).saving_per_month?
                 - self.total.saving_per_month?,
         )
     }
 
     pub fn category(&self, name: &str) -> Option<&Advice> {
-        self.categories
-            .iter()
-            .find(|advice| advice.outcome.name == name)
+        self.categories.iter().find(|advice| advice.outcome.name == name)
     }
 }
 
@@ -247,20 +231,9 @@ impl Alternatives<Tally> {
 
 impl Point {
     fn new(tier: Tier, tally: &Tally, scale: Scale) -> Self {
-        let Figures {
-            hit_rate,
-            stale_rate,
-            cost_per_request,
-            saving_per_month,
-            ..
-        } = scale.figures(tally);
-        Self {
-            ttl_seconds: tier.ttl.0,
-            hit_rate,
-            stale_rate,
-            cost_per_request,
-            saving_per_month,
-        }
+        let Figures { hit_rate, stale_rate, cost_per_request, saving_per_month, .. } =
+            scale.figures(tally);
+        Self { ttl_seconds: tier.ttl.0, hit_rate, stale_rate, cost_per_request, saving_per_month }
     }
 }
 
@@ -271,22 +244,12 @@ fn current_ttl(profile: &Profile, settings: &CostSettings) -> Option<Seconds> {
 fn policy(model: &Model<'_>, advised: impl Iterator<Item = Tier>) -> Policy {
     let (categories, keying) = (model.traffic.categories(), model.trace.keying);
     let profile = |name: &str| categories.profile(name, keying.key_by.user);
-    let absent = categories
-        .names()
-        .map(|name| (name, starting_tier(&profile(name))));
-    let seen = model
-        .trace
-        .lanes
-        .iter()
-        .map(|lane| lane.name.as_str())
-        .zip(advised);
+    let absent = categories.names().map(|name| (name, starting_tier(&profile(name))));
+    let seen = model.trace.lanes.iter().map(|lane| lane.name.as_str()).zip(advised);
     let tiers = absent.chain(seen).map(|(name, tier)| {
         (
             name.to_owned(),
-            Tier {
-                previous_ttl: current_ttl(&profile(name), model.settings),
-                ..tier
-            },
+            Tier { previous_ttl: current_ttl(&profile(name), model.settings), ..tier },
         )
     });
     Policy {
@@ -315,10 +278,7 @@ fn advise(
     let grounds = Grounds {
         profile,
         freshness,
-        stale_budget: profile
-            .stale_budget
-            .unwrap_or(model.settings.stale_budget)
-            .0,
+        stale_budget: profile.stale_budget.unwrap_or(model.settings.stale_budget).0,
         scale,
         misses_only: hidden_ttl_seconds.is_some(),
     };
@@ -328,11 +288,7 @@ fn advise(
         (starting_tier(profile).ttl.0 == 0).then_some(Limit::Settings)
     };
 
-    let tiers = if barred.is_some() {
-        Vec::new()
-    } else {
-        candidates(profile)
-    };
+    let tiers = if barred.is_some() { Vec::new() } else { candidates(profile) };
     let rules: Vec<_> = tiers.iter().map(|tier| tier.rule(expiry)).collect();
     let tallies = sweep(lane, &ALWAYS, freshness, &rules);
     let (chosen, limited_by) =
@@ -343,35 +299,22 @@ fn advise(
             .then(|| Point::new(tiers[n], tally, scale))
     };
 
-    let above_ceiling = chosen
-        .filter(|_| limited_by == Limit::Ceiling && !profile.private)
-        .and_then(|_| {
-            let unbounded = Profile {
-                ceiling: u64::MAX,
-                ..profile.clone()
-            };
-            let n = Grounds {
-                profile: &unbounded,
-                ..grounds
-            }
-            .choose(&tiers, &tallies)
-            .0?;
+    let above_ceiling =
+        chosen.filter(|_| limited_by == Limit::Ceiling && !profile.private).and_then(|_| {
+            let unbounded = Profile { ceiling: u64::MAX, ..profile.clone() };
+            let n = Grounds { profile: &unbounded, ..grounds }.choose(&tiers, &tallies).0?;
             if_better(n, &tallies[n])
         });
     let (fast_changing, fast) = freshness
         .filter(|_| limited_by == Limit::Freshness)
         .map(|freshness| fast_questions(traffic, lane, freshness, &rules))
         .unwrap_or_default();
-    let after_split = chosen
-        .filter(|_| !fast_changing.is_empty())
-        .and_then(|today| {
-            let mut slow = tallies.clone();
-            slow.iter_mut()
-                .zip(&fast)
-                .for_each(|(all, fast)| all.add(fast, -1.0));
-            let n = grounds.choose(&tiers, &slow).0?;
-            if_better(n, &[slow[n], fast[today]].into_iter().sum())
-        });
+    let after_split = chosen.filter(|_| !fast_changing.is_empty()).and_then(|today| {
+        let mut slow = tallies.clone();
+        slow.iter_mut().zip(&fast).for_each(|(all, fast)| all.add(fast, -1.0));
+        let n = grounds.choose(&tiers, &slow).0?;
+        if_better(n, &[slow[n], fast[today]].into_iter().sum())
+    });
 
     let fixed = [0, USUAL_FLAT_TTL, current.map_or(0, |ttl| ttl.0)]
         .map(|ttl| Tier::new(ttl, 0).rule(expiry));
@@ -400,9 +343,7 @@ fn advise(
         current_ttl_seconds: current.map(|ttl| ttl.0),
         observed_hit_rate: observed_hit_rate(
             traffic,
-            lane.keys()
-                .flat_map(|key| key.arrivals)
-                .map(|arrival| arrival.row),
+            lane.keys().flat_map(|key| key.arrivals).map(|arrival| arrival.row),
         ),
         hidden_ttl_seconds,
         alternatives: alternatives.figures(scale),
@@ -428,9 +369,7 @@ fn fast_questions(
     rules: &[Rule<'_>],
 ) -> (Vec<FastQuestion>, Vec<Tally>) {
     let (mut named, mut tallies) = (Vec::new(), vec![Tally::default(); rules.len()]);
-    for (key, life) in lane
-        .repeated()
-        .filter_map(|key| Some((key, freshness.fast_life(key.rank)?)))
+    for (key, life) in lane.repeated().filter_map(|key| Some((key, freshness.fast_life(key.rank)?)))
     {
         sweep_key(&key, &ALWAYS, Some(freshness), rules, &mut tallies);
         if named.len() < QUESTIONS_NAMED {

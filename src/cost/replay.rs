@@ -86,18 +86,10 @@ pub fn replay(
                 None => ttl,
             };
         }
-        let ttl = if filler.is_negative {
-            rule.negative_ttl
-        } else {
-            ttl + jitter(rule, filler)
-        };
+        let ttl = if filler.is_negative { rule.negative_ttl } else { ttl + jitter(rule, filler) };
         let stored = filler.time_ms + i64::from(filler.latency_ms);
-        let flushed = rule
-            .flushes
-            .iter()
-            .copied()
-            .find(|&flush| flush > stored)
-            .unwrap_or(i64::MAX);
+        let flushed =
+            rule.flushes.iter().copied().find(|&flush| flush > stored).unwrap_or(i64::MAX);
         (rule.ttl > 0 && ttl > 0).then_some(Entry {
             filler,
             ttl,
@@ -115,12 +107,7 @@ pub fn replay(
         }
         match live.as_mut().filter(|entry| now < entry.end()) {
             Some(entry) => {
-                emit(
-                    arrival,
-                    Event::Hit {
-                        age: now - entry.filler.time_ms,
-                    },
-                );
+                emit(arrival, Event::Hit { age: now - entry.filler.time_ms });
                 if entry.filler.is_negative {
                     continue;
                 }
@@ -142,23 +129,13 @@ pub fn replay(
             None => emit(arrival, Event::Stampede),
         }
     }
-    retire(
-        live,
-        coming.map_or(i64::MAX, |entry| entry.stored),
-        &mut emit,
-    );
+    retire(live, coming.map_or(i64::MAX, |entry| entry.stored), &mut emit);
     retire(coming, i64::MAX, &mut emit);
 }
 
 fn retire(entry: Option<Entry<'_>>, replaced: i64, emit: &mut impl FnMut(&Arrival, Event)) {
     if let Some(entry) = entry {
-        emit(
-            entry.filler,
-            Event::Stored {
-                from: entry.stored,
-                until: entry.end().min(replaced),
-            },
-        );
+        emit(entry.filler, Event::Stored { from: entry.stored, until: entry.end().min(replaced) });
     }
 }
 
@@ -177,11 +154,7 @@ mod tests {
     fn arrivals(times: &[i64]) -> Vec<Arrival> {
         times
             .iter()
-            .map(|&time_ms| Arrival {
-                time_ms,
-                latency_ms: 10,
-                ..Arrival::default()
-            })
+            .map(|&time_ms| Arrival { time_ms, latency_ms: 10, ..Arrival::default() })
             .collect()
     }
 
@@ -211,10 +184,7 @@ mod tests {
     }
 
     fn fixed() -> Rule<'static> {
-        Rule {
-            ttl: 100,
-            ..Rule::default()
-        }
+        Rule { ttl: 100, ..Rule::default() }
     }
 
     #[test]
@@ -225,57 +195,16 @@ mod tests {
 
     #[test]
     fn each_option_changes_what_it_should() {
-        assert_eq!(
-            play(
-                &[0, 100, 199, 299],
-                Rule {
-                    sliding: true,
-                    ..fixed()
-                }
-            ),
-            "MhhM"
-        );
-        assert_eq!(
-            play(
-                &[0, 5, 10],
-                Rule {
-                    single_flight: true,
-                    ..fixed()
-                }
-            ),
-            "Mjh"
-        );
-        assert_eq!(
-            play(
-                &[0, 50, 95, 96, 150],
-                Rule {
-                    refresh_ahead: 0.2,
-                    ..fixed()
-                }
-            ),
-            "MhhRhh"
-        );
-        assert_eq!(
-            play(
-                &[0, 49, 50, 60],
-                Rule {
-                    flushes: &[50],
-                    ..fixed()
-                }
-            ),
-            "MhMh"
-        );
+        assert_eq!(play(&[0, 100, 199, 299], Rule { sliding: true, ..fixed() }), "MhhM");
+        assert_eq!(play(&[0, 5, 10], Rule { single_flight: true, ..fixed() }), "Mjh");
+        assert_eq!(play(&[0, 50, 95, 96, 150], Rule { refresh_ahead: 0.2, ..fixed() }), "MhhRhh");
+        assert_eq!(play(&[0, 49, 50, 60], Rule { flushes: &[50], ..fixed() }), "MhMh");
     }
 
     #[test]
     fn an_adaptive_ttl_follows_the_answers() {
-        let (arrivals, rule) = (
-            arrivals(&[0, 200, 270, 400]),
-            Rule {
-                adaptive_up_to: Some(1000),
-                ..fixed()
-            },
-        );
+        let (arrivals, rule) =
+            (arrivals(&[0, 200, 270, 400]), Rule { adaptive_up_to: Some(1000), ..fixed() });
         assert_eq!(letters(&arrivals, rule, false), "MMhh");
         assert_eq!(letters(&arrivals, rule, true), "MMMM");
     }
@@ -283,21 +212,9 @@ mod tests {
     #[test]
     fn an_empty_answer_is_stored_only_for_the_negative_ttl() {
         let mut arrivals = arrivals(&[0, 20, 45]);
-        arrivals
-            .iter_mut()
-            .for_each(|arrival| arrival.is_negative = true);
+        arrivals.iter_mut().for_each(|arrival| arrival.is_negative = true);
         assert_eq!(letters(&arrivals, fixed(), false), "MMM");
-        assert_eq!(
-            letters(
-                &arrivals,
-                Rule {
-                    negative_ttl: 30,
-                    ..fixed()
-                },
-                false
-            ),
-            "MhM"
-        );
+        assert_eq!(letters(&arrivals, Rule { negative_ttl: 30, ..fixed() }, false), "MhM");
     }
 
     proptest! {

@@ -85,9 +85,7 @@ impl Simulation {
         for alike in policies.chunk_by(|a, b| a.1 == b.1) {
             let model = Model::new(traffic, alike[0].1, settings)?;
             trials.par_extend(
-                alike
-                    .par_iter()
-                    .map(|(policy, _)| Trial::new(&model, policy, &scenario)),
+                alike.par_iter().map(|(policy, _)| Trial::new(&model, policy, &scenario)),
             );
         }
         anyhow::ensure!(!trials.is_empty(), "there is no policy to simulate");
@@ -110,17 +108,10 @@ impl Simulation {
 
 impl Trial {
     pub(super) fn new(model: &Model<'_>, policy: &Policy, scenario: &Scenario) -> Self {
-        let mut flushes: Vec<_> = scenario
-            .flushes
-            .iter()
-            .map(|flush| flush.as_millisecond())
-            .collect();
+        let mut flushes: Vec<_> =
+            scenario.flushes.iter().map(|flush| flush.as_millisecond()).collect();
         flushes.sort_unstable();
-        let rule = |lane| Rule {
-            flushes: &flushes,
-            seed: scenario.seed,
-            ..policy.rule(lane)
-        };
+        let rule = |lane| Rule { flushes: &flushes, seed: scenario.seed, ..policy.rule(lane) };
         let keying = model.trace.keying;
 
         let (mut load, mut all_memory, mut total) =
@@ -146,10 +137,7 @@ impl Trial {
                 _ if lane.profile.private || evidence.per_user => tally.hits,
                 _ => 0.0,
             };
-            let budget = lane
-                .profile
-                .stale_budget
-                .unwrap_or(model.settings.stale_budget);
+            let budget = lane.profile.stale_budget.unwrap_or(model.settings.stale_budget);
             let tier = policy.tier(&lane.name);
             categories.push(CategoryTrial {
                 name: lane.name.clone(),
@@ -182,10 +170,7 @@ impl Trial {
             policy: policy.clone(),
             matching: keying,
             total: model.scale().figures(&total),
-            leaking_hits: categories
-                .iter()
-                .map(|category| category.leaking_hits)
-                .sum(),
+            leaking_hits: categories.iter().map(|category| category.leaking_hits).sum(),
             categories,
             peak_memory_bytes: all_memory.peak_bytes(),
             peak_second,

@@ -120,11 +120,7 @@ impl Histogram {
             scan: keyspace.scan.clone(),
             whole,
             patterns: options.by_pattern.then(each),
-            timeline: Timeline::new(
-                &keyspace.patterns,
-                keyspace.scan.captured_at,
-                options.horizon,
-            ),
+            timeline: Timeline::new(&keyspace.patterns, keyspace.scan.captured_at, options.horizon),
             options,
         }
     }
@@ -178,11 +174,7 @@ mod tests {
         for (n, edge) in EDGES.into_iter().enumerate() {
             let ttls = [edge * 1000, edge * 1000, edge * 1000 + 1].map(Some);
             let buckets = Distribution::of(&keyspace(&ttls).patterns).buckets;
-            assert_eq!(
-                (buckets[n].amount.keys, buckets[n + 1].amount.keys),
-                (2, 1),
-                "{edge}"
-            );
+            assert_eq!((buckets[n].amount.keys, buckets[n + 1].amount.keys), (2, 1), "{edge}");
         }
     }
 

@@ -58,9 +58,7 @@ impl Inventory {
         Self {
             scan: keyspace.scan.clone(),
             nodes: keyspace.nodes.iter().map(NodeRow::new).collect(),
-            patterns: described
-                .map(|(it, profile)| PatternRow::new(it, profile))
-                .collect(),
+            patterns: described.map(|(it, profile)| PatternRow::new(it, profile)).collect(),
             whole: Distribution::of(&keyspace.patterns),
             top,
         }

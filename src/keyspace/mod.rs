@@ -69,11 +69,7 @@ impl Summary {
             _ => format!("databases {}", numbers.join(", ")),
         }];
         scope.extend(self.single_node.then(|| "this node only".to_owned()));
-        scope.extend(
-            self.pattern
-                .iter()
-                .map(|glob| format!("only {}", code(glob))),
-        );
+        scope.extend(self.pattern.iter().map(|glob| format!("only {}", code(glob))));
         let time = units::time(self.captured_at);
         format!("{} ({}) at {time}", self.server, scope.join("; "))
     }
@@ -94,11 +90,7 @@ impl Summary {
 
     /// A figure counted by this scan, marked as a lower bound if the scan is incomplete.
     pub fn figure(&self, figure: String) -> String {
-        if self.complete {
-            figure
-        } else {
-            format!("≥{figure}")
-        }
+        if self.complete { figure } else { format!("≥{figure}") }
     }
 }
 

@@ -167,8 +167,7 @@ impl Node {
     /// Commands refused for lack of memory.
     pub fn refused_writes(&self) -> Option<u64> {
         let reported = self.info.contains_key("total_error_replies");
-        self.part("errorstat_OOM", "count")
-            .or(reported.then_some(0))
+        self.part("errorstat_OOM", "count").or(reported.then_some(0))
     }
 
     /// Use of a command, named in lower case as INFO does: `keys`, `memory|usage`.
@@ -290,21 +289,13 @@ mod tests {
     fn an_applications_own_ttl_calls_are_not_taken_for_a_scan() {
         let audits = |info| Node::from_info("cache:6379", info).audit_lookups();
         assert_eq!(audits("cmdstat_ttl:calls=9\n"), Some(0));
-        assert_eq!(
-            audits("cmdstat_ttl:calls=9\ncmdstat_scan:calls=1\n"),
-            Some(9)
-        );
+        assert_eq!(audits("cmdstat_ttl:calls=9\ncmdstat_scan:calls=1\n"), Some(9));
     }
 
     #[test]
     fn what_a_hosted_service_leaves_out_is_unknown_and_not_zero() {
         let node = Node::from_info("cache:6379", "redis_version:7.1.0\r\n");
-        let figures = [
-            node.maxmemory(),
-            node.hits(),
-            node.refused_writes(),
-            node.audit_lookups(),
-        ];
+        let figures = [node.maxmemory(), node.hits(), node.refused_writes(), node.audit_lookups()];
         assert_eq!(figures, [None; 4]);
     }
 }

@@ -52,12 +52,7 @@ struct StoredNode {
 
 /// The snapshot of a keyspace. Names in it are masked, even if the keyspace's are not.
 pub fn to_text(keyspace: &Keyspace) -> anyhow::Result<String> {
-    let Keyspace {
-        scan,
-        nodes,
-        patterns,
-        queue_lengths,
-    } = keyspace.clone();
+    let Keyspace { scan, nodes, patterns, queue_lengths } = keyspace.clone();
     json::line(&Stored {
         ttlscope_snapshot: VERSION,
         server: scan.server,
@@ -147,10 +142,7 @@ fn read(path: &Path) -> anyhow::Result<Stored> {
         Some(other) => bail!("it is a version {other} snapshot, which needs a newer ttlscope"),
         None => bail!("it is not a snapshot (nor is a JSON report); {REMEDY}"),
     };
-    ensure!(
-        adds_up(&stored.patterns),
-        "its counts do not add up; {REMEDY}"
-    );
+    ensure!(adds_up(&stored.patterns), "its counts do not add up; {REMEDY}");
     Ok(stored)
 }
 

@@ -123,10 +123,7 @@ impl Target {
     pub fn parse(text: &str) -> anyhow::Result<Self> {
         // Env files and CI variables often keep their quotes or a line end.
         let text = text.trim().trim_matches(['"', '\'']);
-        ensure!(
-            !text.is_empty(),
-            "the Redis URL is empty; is its variable set?"
-        );
+        ensure!(!text.is_empty(), "the Redis URL is empty; is its variable set?");
         let path = Path::new(text);
         let server = if let Some((scheme, rest)) = text.split_once("://") {
             parse_url(&scheme.to_ascii_lowercase(), rest)?
@@ -148,8 +145,7 @@ impl Target {
 #[cfg(unix)]
 fn is_socket(path: &Path) -> bool {
     use std::os::unix::fs::FileTypeExt;
-    path.metadata()
-        .is_ok_and(|found| found.file_type().is_socket())
+    path.metadata().is_ok_and(|found| found.file_type().is_socket())
 }
 
 #[cfg(not(unix))]
@@ -176,9 +172,7 @@ fn parse_url(scheme: &str, rest: &str) -> anyhow::Result<Server> {
         _ => ("", rest),
     };
     ensure!(
-        !["?pass", "&pass", "?user", "&user"]
-            .iter()
-            .any(|parameter| login.contains(parameter)),
+        !["?pass", "&pass", "?user", "&user"].iter().any(|parameter| login.contains(parameter)),
         "the Redis URL is ambiguous; in a user name or password, write @ as %40 and ? as %3F"
     );
     let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
@@ -225,9 +219,7 @@ fn parse_place(place: &str, sentinel: bool) -> anyhow::Result<Server> {
         None => (path, ""),
     };
     Ok(Server {
-        database: (!database.is_empty())
-            .then(|| parse_database(database))
-            .transpose()?,
+        database: (!database.is_empty()).then(|| parse_database(database)).transpose()?,
         sentinel_master: (!master.is_empty()).then(|| decode(master)),
         seeds: seeds.clone(),
         ..Server::at(seeds[0].clone())
@@ -265,9 +257,7 @@ pub fn redact_urls(message: &str) -> String {
     };
     // The form that errors recommend is no secret.
     let pieces = message.split(URL_FORM);
-    let pieces: Vec<_> = pieces
-        .map(|text| secrets.replace_all(text, redact))
-        .collect();
+    let pieces: Vec<_> = pieces.map(|text| secrets.replace_all(text, redact)).collect();
     pieces.join(URL_FORM)
 }
 
@@ -287,21 +277,13 @@ mod tests {
         for (url, name, database) in [
             ("redis://cache", "redis://cache:6379", None),
             (" \"REDIS://cache:1/\"\n", "redis://cache:1", None),
-            (
-                "valkeys://u:p@cache/2?timeout=5",
-                "rediss://cache:6379",
-                Some(2),
-            ),
+            ("valkeys://u:p@cache/2?timeout=5", "rediss://cache:6379", Some(2)),
             ("redis://[::1]?db=3", "redis://[::1]:6379", Some(3)),
             ("redis://[::1]:7000", "redis://[::1]:7000", None),
             ("my_cache:7000", "redis://my_cache:7000", None),
             ("unix://:p@/run/r.sock?db=1", "unix:///run/r.sock", Some(1)),
             ("unix:/run/a@b.sock", "unix:///run/a@b.sock", None),
-            (
-                "redis+sentinel://:p@a,b:1/shop/4",
-                "redis+sentinel://a:26379,b:1/shop",
-                Some(4),
-            ),
+            ("redis+sentinel://:p@a,b:1/shop/4", "redis+sentinel://a:26379,b:1/shop", Some(4)),
         ] {
             let server = server(url);
             assert_eq!((server.name().as_str(), server.database), (name, database));

@@ -66,10 +66,7 @@ impl Timeline {
 
         let at = |second| Timestamp::from_second(second).unwrap_or(Timestamp::MAX);
         let mut steps: Vec<_> = (0..last.map_or(0, |last| last + 1))
-            .map(|n| Step {
-                from: at(start + (n * step) as i64),
-                amount: Amount::default(),
-            })
+            .map(|n| Step { from: at(start + (n * step) as i64), amount: Amount::default() })
             .collect();
         let busiest = (all.iter())
             .take_while(|&(second, _)| Some(index(second)) <= last)
@@ -90,10 +87,7 @@ impl Timeline {
             step_seconds: step,
             steps,
             later,
-            busiest_second: busiest.map(|second| Step {
-                from: at(second),
-                amount: peak,
-            }),
+            busiest_second: busiest.map(|second| Step { from: at(second), amount: peak }),
         }
     }
 }

@@ -46,10 +46,7 @@ impl Baseline {
         };
         let mut findings: Vec<_> = outcome.findings.iter().map(accept).collect();
         findings.sort();
-        Self {
-            schema_version: VERSION,
-            findings,
-        }
+        Self { schema_version: VERSION, findings }
     }
 
     pub fn read(path: &Path) -> anyhow::Result<Self> {
@@ -69,26 +66,16 @@ impl Baseline {
     /// One key more can turn lone keys into a family with `{word}`, and one fewer can undo that.
     fn allows_regrouped(&self, finding: &Finding) -> bool {
         let text = finding.pattern_text();
-        let family = |text: &str| {
-            text.contains(Slot::Word.placeholder())
-                .then(|| Selector::new(text))
-        };
-        let others = || {
-            self.findings
-                .iter()
-                .filter(|one| one.rule == finding.rule && one.pattern != text)
-        };
+        let family =
+            |text: &str| text.contains(Slot::Word.placeholder()).then(|| Selector::new(text));
+        let others =
+            || self.findings.iter().filter(|one| one.rule == finding.rule && one.pattern != text);
         let was_in_family = finding.keys == 1
             && others().any(|one| family(&one.pattern).is_some_and(|family| family.matches(text)));
         was_in_family
             || family(text).is_some_and(|family| {
-                let members: Vec<_> = others()
-                    .filter(|one| family.matches(&one.pattern))
-                    .collect();
-                let keys = members
-                    .iter()
-                    .map(|one| one.keys)
-                    .fold(0, u64::saturating_add);
+                let members: Vec<_> = others().filter(|one| family.matches(&one.pattern)).collect();
+                let keys = members.iter().map(|one| one.keys).fold(0, u64::saturating_add);
                 members.len() > 1 && !has_grown(keys, finding.keys)
             })
     }

@@ -119,18 +119,13 @@ impl Finding {
     }
 
     pub(super) fn about(self, pattern: &Pattern, profile: &Profile) -> Self {
-        let found = Self {
-            pattern: Some(pattern.text.clone()),
-            role: Some(profile.role),
-            ..self
-        };
+        let found = Self { pattern: Some(pattern.text.clone()), role: Some(profile.role), ..self };
         found.showing(pattern.examples())
     }
 
     pub(super) fn showing(mut self, examples: &[String]) -> Self {
         self.examples = examples.to_vec();
-        self.examples
-            .retain(|name| Some(name) != self.pattern.as_ref());
+        self.examples.retain(|name| Some(name) != self.pattern.as_ref());
         self
     }
 

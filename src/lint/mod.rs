@@ -90,9 +90,7 @@ impl Subject<'_> {
 
     /// The findings of a rule that looks at one pattern at a time.
     fn each(&self, check: impl Fn(&Pattern, &Profile) -> Option<Finding>) -> Vec<Finding> {
-        let checked = self
-            .patterns()
-            .map(|(pattern, profile)| check(pattern, profile));
+        let checked = self.patterns().map(|(pattern, profile)| check(pattern, profile));
         checked.flatten().collect()
     }
 }
@@ -110,10 +108,7 @@ pub fn check(keyspace: &Keyspace, settings: &Settings) -> Outcome {
         scan: keyspace.scan.clone(),
         fail_on: settings.lint.fail_on,
         hidden: Vec::new(),
-        not_checked: RULES
-            .iter()
-            .filter_map(|rule| rule.lacks(&subject))
-            .collect(),
+        not_checked: RULES.iter().filter_map(|rule| rule.lacks(&subject)).collect(),
         warnings: idle_settings(&subject, &findings),
         allow_empty: settings.lint.allow_empty,
         findings,
@@ -136,9 +131,7 @@ fn covers(ignore: &Ignore, finding: &Finding, keyspace: &Keyspace) -> bool {
 }
 
 fn idle_settings(
-    Subject {
-        keyspace, settings, ..
-    }: &Subject,
+    Subject { keyspace, settings, .. }: &Subject,
     findings: &[Finding],
 ) -> Vec<String> {
     // Part of a keyspace cannot show that a setting is idle.

@@ -41,9 +41,7 @@ impl Case {
 
     /// Adds a server with these fields of INFO, separated by spaces.
     pub fn on(mut self, info: &str) -> Self {
-        self.keyspace
-            .nodes
-            .push(Node::from_info("cache:6379", &info.replace(' ', "\n")));
+        self.keyspace.nodes.push(Node::from_info("cache:6379", &info.replace(' ', "\n")));
         self
     }
 
@@ -54,18 +52,11 @@ impl Case {
 
     pub fn findings(&self, rule: &str) -> Vec<Finding> {
         let outcome = super::check(&self.keyspace, &toml::from_str(&self.settings).unwrap());
-        outcome
-            .findings
-            .into_iter()
-            .filter(|f| f.rule == rule)
-            .collect()
+        outcome.findings.into_iter().filter(|f| f.rule == rule).collect()
     }
 
     /// The severity and keys of each finding.
     pub fn verdicts(&self, rule: &str) -> Vec<(Severity, u64)> {
-        self.findings(rule)
-            .iter()
-            .map(|f| (f.severity, f.keys))
-            .collect()
+        self.findings(rule).iter().map(|f| (f.severity, f.keys)).collect()
     }
 }

@@ -56,30 +56,24 @@ impl Entries {
         make_room(&mut self.calls, other.calls.len());
         make_room(&mut self.facts, other.facts.len());
         let shift = |(hash, call): Key| (hash, call + offset);
-        self.calls.extend(other.calls.into_iter().map(|call| Call {
-            params_from: call.params_from + offset,
-            ..call
+        self.calls.extend(
+            other
+                .calls
+                .into_iter()
+                .map(|call| Call { params_from: call.params_from + offset, ..call }),
+        );
+        self.facts.extend(other.facts.into_iter().map(|facts| Facts {
+            call: facts.call + offset,
+            model: models[facts.model as usize],
+            ..facts
         }));
-        self.facts
-            .extend(other.facts.into_iter().map(|facts| Facts {
-                call: facts.call + offset,
-                model: models[facts.model as usize],
-                ..facts
-            }));
         self.ids.extend(other.ids.into_iter().map(shift));
         self.spans.extend(other.spans.into_iter().map(shift));
         self.parents.extend(other.parents.into_iter().map(shift));
-        self.fingerprints
-            .extend(other.fingerprints.into_iter().map(shift));
-        self.responses
-            .extend(other.responses.into_iter().map(shift));
+        self.fingerprints.extend(other.fingerprints.into_iter().map(shift));
+        self.responses.extend(other.responses.into_iter().map(shift));
         self.requests.extend(other.requests.into_iter().map(shift));
-        self.doubts.extend(
-            other
-                .doubts
-                .into_iter()
-                .map(|(call, ms)| (call + offset, ms)),
-        );
+        self.doubts.extend(other.doubts.into_iter().map(|(call, ms)| (call + offset, ms)));
         self.totals.add(other.totals, 1);
         if let Some((first, last)) = other.dropped_span {
             self.note_dropped(first);
@@ -88,35 +82,21 @@ impl Entries {
     }
 
     pub fn note_dropped(&mut self, ms: i64) {
-        self.dropped_span = Some(
-            self.dropped_span
-                .map_or((ms, ms), |(first, last)| (first.min(ms), last.max(ms))),
-        );
+        self.dropped_span =
+            Some(self.dropped_span.map_or((ms, ms), |(first, last)| (first.min(ms), last.max(ms))));
     }
 
     pub fn facts_of(&self, call: u32) -> Facts {
         // Where every call has facts, as is usual when any are looked up, no search is needed.
-        let direct = self
-            .facts
-            .get(call as usize)
-            .filter(|facts| facts.call == call);
-        let search = || {
-            Some(
-                &self.facts[self
-                    .facts
-                    .binary_search_by_key(&call, |facts| facts.call)
-                    .ok()?],
-            )
-        };
+        let direct = self.facts.get(call as usize).filter(|facts| facts.call == call);
+        let search =
+            || Some(&self.facts[self.facts.binary_search_by_key(&call, |facts| facts.call).ok()?]);
         direct.or_else(search).copied().unwrap_or_default()
     }
 
     /// Takes a call out of every count.
     pub fn leave_out(&mut self, call: u32) {
-        self.totals.add(
-            Totals::of(&self.calls[call as usize], &self.facts_of(call)),
-            -1,
-        );
+        self.totals.add(Totals::of(&self.calls[call as usize], &self.facts_of(call)), -1);
         self.calls[call as usize].duplicate = true;
     }
 }
@@ -204,10 +184,7 @@ impl Models {
     pub fn entry(&mut self, name: &str, served_as: Option<&str>) -> (u32, &mut Model) {
         let index = self.indices.get(name).copied().unwrap_or_else(|| {
             self.indices.insert(name.to_owned(), self.list.len() as u32);
-            self.list.push(Model {
-                name: name.to_owned(),
-                ..Model::default()
-            });
+            self.list.push(Model { name: name.to_owned(), ..Model::default() });
             self.list.len() as u32 - 1
         });
         let model = &mut self.list[index as usize];
@@ -299,11 +276,7 @@ impl DateEvidence {
 impl FileNotes {
     #[inline]
     pub fn saw(&mut self, format: &'static Format) {
-        if !self
-            .formats
-            .iter()
-            .any(|known| std::ptr::eq(*known, format))
-        {
+        if !self.formats.iter().any(|known| std::ptr::eq(*known, format)) {
             self.formats.push(format);
         }
     }

@@ -53,10 +53,7 @@ impl Prices {
 
     pub fn set(&mut self, model: &str, price: ModelPrice) {
         let per_token = |usd: f64| usd / MILLION;
-        let (read, write) = (
-            price.cache_read.map(per_token),
-            price.cache_write.map(per_token),
-        );
+        let (read, write) = (price.cache_read.map(per_token), price.cache_write.map(per_token));
         self.stated.insert(
             model.to_lowercase(),
             Rates::new(per_token(price.input), per_token(price.output), read, write),
@@ -72,11 +69,7 @@ impl Prices {
                 path.display()
             )
         };
-        let models = json::parse(&text, &arena)
-            .ok()
-            .with_context(expected)?
-            .0
-            .members();
+        let models = json::parse(&text, &arena).ok().with_context(expected)?.0.members();
         let by_name: HashMap<_, _> = models.iter().copied().collect();
         let rates = |entry: Value<'_>| {
             let rate = |key| {
@@ -87,26 +80,18 @@ impl Prices {
                     .ok()
                     .filter(|usd| usd.is_finite() && *usd >= 0.0)
             };
-            let (input, output) = (
-                rate("input_cost_per_token")?,
-                rate("output_cost_per_token").unwrap_or(0.0),
-            );
-            let cached = (
-                rate("cache_read_input_token_cost"),
-                rate("cache_creation_input_token_cost"),
-            );
+            let (input, output) =
+                (rate("input_cost_per_token")?, rate("output_cost_per_token").unwrap_or(0.0));
+            let cached =
+                (rate("cache_read_input_token_cost"), rate("cache_creation_input_token_cost"));
             (input + output > 0.0).then(|| Rates::new(input, output, cached.0, cached.1))
         };
         for &(name, entry) in models {
             let original =
                 |entry: &Value<'_>| by_name.get(entry.get("alias_of").scalar()?).copied();
-            let found = std::iter::successors(Some(entry), original)
-                .take(8)
-                .find_map(rates);
+            let found = std::iter::successors(Some(entry), original).take(8).find_map(rates);
             self.from_file.extend(
-                found
-                    .filter(|_| name != "sample_spec")
-                    .map(|rates| (name.to_lowercase(), rates)),
+                found.filter(|_| name != "sample_spec").map(|rates| (name.to_lowercase(), rates)),
             );
         }
         ensure!(!self.from_file.is_empty(), expected());
@@ -132,11 +117,8 @@ fn spellings(name: &str) -> Vec<String> {
     let bare = name.rsplit('/').next().unwrap_or(&name);
     let undated = [9, 11].into_iter().find_map(|length| {
         let (start, date) = bare.split_at_checked(bare.len().checked_sub(length)?)?;
-        (date.starts_with("-20")
-            && date
-                .bytes()
-                .all(|byte| byte == b'-' || byte.is_ascii_digit()))
-        .then_some(start)
+        (date.starts_with("-20") && date.bytes().all(|byte| byte == b'-' || byte.is_ascii_digit()))
+            .then_some(start)
     });
     let mut all: Vec<_> = [Some(name.as_str()), Some(bare), undated]
         .into_iter()
@@ -151,16 +133,9 @@ fn spellings(name: &str) -> Vec<String> {
 /// every call, so it is asked for a short one of each kind of token.
 fn published(model: &str, time: Option<SystemTime>) -> Option<Rates> {
     const PROBE: f64 = 1000.0;
-    let is_bedrock = [
-        "amazon.",
-        "anthropic.",
-        "meta.",
-        "mistral.",
-        "cohere.",
-        "deepseek.",
-    ]
-    .iter()
-    .any(|maker| model.contains(maker));
+    let is_bedrock = ["amazon.", "anthropic.", "meta.", "mistral.", "cohere.", "deepseek."]
+        .iter()
+        .any(|maker| model.contains(maker));
     let (provider, model) = match model.split_once('/') {
         _ if is_bedrock => (Some("aws"), model),
         Some((provider, model)) => (Some(provider), model),
@@ -173,14 +148,9 @@ fn published(model: &str, time: Option<SystemTime>) -> Option<Rates> {
         }
         let mut request = PriceRequest::new(model, &usage);
         (request.provider_id, request.timestamp) = (provider, time);
-        genai_prices::calculate(&request)
-            .ok()
-            .map(|price| price.total_price / PROBE)
+        genai_prices::calculate(&request).ok().map(|price| price.total_price / PROBE)
     };
-    let (input, output) = (
-        rate(&[UsageKey::INPUT_TOKENS])?,
-        rate(&[UsageKey::OUTPUT_TOKENS])?,
-    );
+    let (input, output) = (rate(&[UsageKey::INPUT_TOKENS])?, rate(&[UsageKey::OUTPUT_TOKENS])?);
     let cached = |key| rate(&[UsageKey::INPUT_TOKENS, key]);
     (input + output > 0.0).then(|| {
         Rates::new(
@@ -214,10 +184,7 @@ impl LoggedCosts {
 
     #[inline]
     pub fn merge(&mut self, other: &Self) {
-        self.0
-            .iter_mut()
-            .zip(other.0)
-            .for_each(|(own, other)| *own += other);
+        self.0.iter_mut().zip(other.0).for_each(|(own, other)| *own += other);
     }
 
     pub fn mean(&self) -> Option<f64> {

@@ -12,21 +12,9 @@ use super::syntax::{Arena, Value, names};
 use super::{Outcome, Request};
 
 /// The last steps of the URLs under which providers answer prompts.
-const ENDPOINTS: [&str; 5] = [
-    "/completions",
-    "/v1/messages",
-    "/v1/responses",
-    "enerateContent",
-    "/converse",
-];
-const HITS: [&str; 6] = [
-    "hit",
-    "semantic_hit",
-    "cached",
-    "stale",
-    "updating",
-    "revalidated",
-];
+const ENDPOINTS: [&str; 5] =
+    ["/completions", "/v1/messages", "/v1/responses", "enerateContent", "/converse"];
+const HITS: [&str; 6] = ["hit", "semantic_hit", "cached", "stale", "updating", "revalidated"];
 
 /// What a record turned out to be.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -94,10 +82,7 @@ impl<'a> Draft<'a> {
                 _ => Verdict::Call,
             },
         };
-        Self {
-            conversation,
-            verdict,
-        }
+        Self { conversation, verdict }
     }
 
     #[inline]
@@ -110,17 +95,10 @@ impl<'a> Draft<'a> {
     ) -> Record<'a> {
         let mut conversation = self.conversation;
         let has_whole_body = !conversation.params.model.is_null();
-        conversation
-            .params
-            .extend(fields[Field::Params].opened(arena));
+        conversation.params.extend(fields[Field::Params].opened(arena));
         conversation.params.extend(fields[Field::Param]);
         let mut reply = Reply::read(fields[Field::Response], arena);
-        let mut values = Values {
-            fields,
-            locale,
-            arena,
-            flaw: None,
-        };
+        let mut values = Values { fields, locale, arena, flaw: None };
 
         let time = values.start(reply.created);
         let tokens = values.tokens().max(reply.tokens);
@@ -140,9 +118,7 @@ impl<'a> Draft<'a> {
                 params: asked.params,
                 model,
                 answer: reply.answer().filter(|_| outcome == Outcome::Answered),
-                user: user
-                    .label()
-                    .filter(|user| !matches!(*user, "-" | "default_user_id")),
+                user: user.label().filter(|user| !matches!(*user, "-" | "default_user_id")),
                 category: fields[Field::Category].label(),
                 time_ms: time.map(|time| time.readings()[0]),
                 lossy: asked.lossy,
@@ -281,19 +257,13 @@ impl<'a> Values<'_, 'a> {
         } else {
             Marks::DecimalIs(self.locale.decimal_mark)
         };
-        let (number, unit) = self.check(
-            number::quantity(value, marks),
-            "the latency is not a number",
-        )?;
+        let (number, unit) =
+            self.check(number::quantity(value, marks), "the latency is not a number")?;
         let scale = match unit {
             "ms" => 1.0,
             "s" | "sec" | "seconds" => 1e3,
             // Nobody logs a whole call in a fraction of a few milliseconds.
-            _ => scale.unwrap_or(if number < 100.0 && number.fract() != 0.0 {
-                1e3
-            } else {
-                1.0
-            }),
+            _ => scale.unwrap_or(if number < 100.0 && number.fract() != 0.0 { 1e3 } else { 1.0 }),
         };
         Some((number * scale + 0.5) as u32)
     }
@@ -301,12 +271,8 @@ impl<'a> Values<'_, 'a> {
     #[inline]
     fn tokens(&mut self) -> Tokens {
         let fields = self.fields;
-        let mut count = |field| {
-            self.check(
-                number::count(fields[field]),
-                "a token count is not a number",
-            )
-        };
+        let mut count =
+            |field| self.check(number::count(fields[field]), "a token count is not a number");
         let mut tokens = Tokens {
             input: count(Field::InputTokens),
             output: count(Field::OutputTokens),
@@ -317,33 +283,20 @@ impl<'a> Values<'_, 'a> {
         if let Some(cached) = count(Field::CachedTokens) {
             tokens.cache_read = tokens.cache_read.max(cached);
             // An input smaller than its cached part cannot include it.
-            tokens.input = tokens.input.map(|input| {
-                if input < cached {
-                    input.saturating_add(cached)
-                } else {
-                    input
-                }
-            });
+            tokens.input = tokens
+                .input
+                .map(|input| if input < cached { input.saturating_add(cached) } else { input });
         }
-        tokens.max(Tokens::read(
-            fields[Field::Usage].opened(self.arena),
-            self.arena,
-        ))
+        tokens.max(Tokens::read(fields[Field::Usage].opened(self.arena), self.arena))
     }
 
     #[inline]
     fn cost(&mut self) -> Option<f64> {
         let fields = self.fields;
-        let units = [
-            (Field::SavedCost, 1.0),
-            (Field::Cost, 1.0),
-            (Field::CostCents, 0.01),
-        ];
+        let units = [(Field::SavedCost, 1.0), (Field::Cost, 1.0), (Field::CostCents, 0.01)];
         units.into_iter().find_map(|(field, usd)| {
-            let amount = self.check(
-                number::dollars(fields[field]),
-                "the cost is not an amount in USD",
-            )?;
+            let amount =
+                self.check(number::dollars(fields[field]), "the cost is not an amount in USD")?;
             (amount > 0.0).then_some(amount * usd)
         })
     }

@@ -23,32 +23,21 @@ pub fn render(rows: &Rows) -> anyhow::Result<String> {
             figure => figure.to_string(),
         }))?;
     }
-    Ok(escape::ci_commands(&String::from_utf8(
-        writer.into_inner()?,
-    )?))
+    Ok(escape::ci_commands(&String::from_utf8(writer.into_inner()?)?))
 }
 
 /// The cell for a piece of text, with an apostrophe before whatever a spreadsheet would run.
 /// Spreadsheets in many locales split on `;`, so a cell can start there too.
 pub fn text(text: &str) -> Cow<'_, str> {
-    let is_formula = |piece: &str| {
-        piece
-            .trim_start_matches([' ', '"'])
-            .starts_with(['=', '+', '-', '@'])
-    };
+    let is_formula =
+        |piece: &str| piece.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);
     let text = escape::controls(text);
     if !text.split(';').any(is_formula) {
         return text;
     }
     let pieces: Vec<_> = text
         .split(';')
-        .map(|piece| {
-            if is_formula(piece) {
-                format!("'{piece}")
-            } else {
-                piece.to_owned()
-            }
-        })
+        .map(|piece| if is_formula(piece) { format!("'{piece}") } else { piece.to_owned() })
         .collect();
     pieces.join(";").into()
 }

@@ -42,15 +42,11 @@ impl Destination {
     ) -> anyhow::Result<()> {
         let result = match &self.0 {
             None => buffered(anstream::stdout().lock(), produce),
-            Some(path) => replace(path, |file| {
-                buffered(AutoStream::new(file, ColorChoice::Never), produce)
-            }),
+            Some(path) => {
+                replace(path, |file| buffered(AutoStream::new(file, ColorChoice::Never), produce))
+            }
         };
-        let name = self
-            .0
-            .as_deref()
-            .unwrap_or(Path::new("the output"))
-            .display();
+        let name = self.0.as_deref().unwrap_or(Path::new("the output")).display();
         match result {
             Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
             result => result.with_context(|| format!("cannot write {name}")),

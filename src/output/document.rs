@@ -35,9 +35,7 @@ pub enum Block {
 
 impl Document {
     pub fn new(verdict: impl Into<String>) -> Self {
-        Self {
-            blocks: vec![Block::Verdict(verdict.into())],
-        }
+        Self { blocks: vec![Block::Verdict(verdict.into())] }
     }
 
     /// Adds the block, unless it has nothing in it.
@@ -123,11 +121,7 @@ pub struct Bar {
 impl Bars {
     /// Each bar's length as a share of the longest.
     pub fn lengths(&self) -> impl Iterator<Item = f64> {
-        let longest = self
-            .bars
-            .iter()
-            .map(|bar| bar.value)
-            .fold(f64::MIN_POSITIVE, f64::max);
+        let longest = self.bars.iter().map(|bar| bar.value).fold(f64::MIN_POSITIVE, f64::max);
         self.bars.iter().map(move |bar| bar.value / longest)
     }
 }

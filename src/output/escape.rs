@@ -34,9 +34,9 @@ pub fn ci_commands(output: &str) -> String {
         } else {
             line.to_owned()
         };
-        CI_MARKERS.iter().fold(line, |line, marker| {
-            line.replace(marker, &marker.replace('[', "\\["))
-        })
+        CI_MARKERS
+            .iter()
+            .fold(line, |line, marker| line.replace(marker, &marker.replace('[', "\\[")))
     };
     output.split_inclusive('\n').map(defuse).collect()
 }
@@ -47,10 +47,7 @@ mod tests {
 
     #[test]
     fn escapes_and_direction_marks_are_spelled_out() {
-        assert_eq!(
-            controls("a\x1b[2J\n\u{202e}退货"),
-            "a\\x1b[2J\\n\\u{202e}退货"
-        );
+        assert_eq!(controls("a\x1b[2J\n\u{202e}退货"), "a\\x1b[2J\\n\\u{202e}退货");
     }
 
     #[test]

@@ -15,10 +15,7 @@ pub fn render(report: &impl Serialize) -> anyhow::Result<String> {
         #[serde(flatten)]
         report: T,
     }
-    pretty(&Versioned {
-        schema_version: SCHEMA_VERSION,
-        report,
-    })
+    pretty(&Versioned { schema_version: SCHEMA_VERSION, report })
 }
 
 /// Indented JSON that is safe to print in a terminal or a CI log.
@@ -42,9 +39,9 @@ fn defuse(json: &str) -> String {
         }
     }
     safe.push('\n');
-    escape::CI_MARKERS.iter().fold(safe, |safe, marker| {
-        safe.replace(marker, &marker.replace('[', "\\u005b"))
-    })
+    escape::CI_MARKERS
+        .iter()
+        .fold(safe, |safe, marker| safe.replace(marker, &marker.replace('[', "\\u005b")))
 }
 
 #[cfg(test)]

@@ -36,13 +36,6 @@ pub struct Series {
 
 impl Plot {
     pub fn new(title: &str, x: Axis, y: Axis, series: Vec<Series>) -> Self {
-        Self {
-            title: title.to_owned(),
-            x,
-            y,
-            series,
-            marks: Vec::new(),
-            limit: None,
-        }
+        Self { title: title.to_owned(), x, y, series, marks: Vec::new(), limit: None }
     }
 }

@@ -49,10 +49,7 @@ fn block(block: &Block) -> String {
             .collect(),
         Block::List(items) => list(items),
         Block::Code(code) => escape::ci_commands(
-            &code
-                .lines()
-                .map(|line| format!("  {}\n", escape::controls(line)))
-                .collect::<String>(),
+            &code.lines().map(|line| format!("  {}\n", escape::controls(line))).collect::<String>(),
         ),
         Block::Table(cells) => table(cells),
         Block::Bars(chart) => bars(chart),
@@ -61,10 +58,7 @@ fn block(block: &Block) -> String {
 }
 
 fn styled(lines: &str, style: Style) -> String {
-    lines
-        .lines()
-        .map(|line| format!("{style}{line}{style:#}\n"))
-        .collect()
+    lines.lines().map(|line| format!("{style}{line}{style:#}\n")).collect()
 }
 
 fn paragraph(prose: &str, first: &str, rest: &str) -> String {
@@ -77,10 +71,7 @@ fn paragraph(prose: &str, first: &str, rest: &str) -> String {
 }
 
 fn list(items: &[String]) -> String {
-    items
-        .iter()
-        .map(|item| paragraph(item, "- ", "  "))
-        .collect()
+    items.iter().map(|item| paragraph(item, "- ", "  ")).collect()
 }
 
 fn table(cells: &Table) -> String {
@@ -94,26 +85,13 @@ fn table(cells: &Table) -> String {
         .set_content_arrangement(ContentArrangement::Dynamic)
         .set_width(TEXT_WIDTH as u16)
         .set_header(cells.columns.iter().map(|column| column.title()))
-        .add_rows(
-            cells
-                .rows
-                .iter()
-                .map(|row| row.iter().map(|cell| escape::controls(cell))),
-        );
+        .add_rows(cells.rows.iter().map(|row| row.iter().map(|cell| escape::controls(cell))));
     for (n, (column, kind)) in table.column_iter_mut().zip(&cells.columns).enumerate() {
         let padding = if n == 0 { 0 } else { 2 };
         column.set_padding((padding, 0));
         if let Column::Number(title) = kind {
-            let figures = cells
-                .rows
-                .iter()
-                .filter_map(|row| row.get(n))
-                .map(String::as_str);
-            let widest = figures
-                .chain(title.split(' '))
-                .map(str::width)
-                .max()
-                .unwrap_or(0);
+            let figures = cells.rows.iter().filter_map(|row| row.get(n)).map(String::as_str);
+            let widest = figures.chain(title.split(' ')).map(str::width).max().unwrap_or(0);
             column.set_cell_alignment(CellAlignment::Right);
             column.set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(
                 widest as u16 + padding,
@@ -136,12 +114,8 @@ fn bars(chart: &Bars) -> String {
         .iter()
         .map(|bar| shorten(&escape::controls(&bar.label), LONGEST_LABEL))
         .collect();
-    let label_width = labels
-        .iter()
-        .chain([&chart.label_title])
-        .map(|label| label.width())
-        .max()
-        .unwrap_or(0);
+    let label_width =
+        labels.iter().chain([&chart.label_title]).map(|label| label.width()).max().unwrap_or(0);
     let figure_width = chart
         .bars
         .iter()
@@ -157,9 +131,8 @@ fn bars(chart: &Bars) -> String {
         .map(|mark| mark.width() + 3)
         .max()
         .unwrap_or(0);
-    let room = TEXT_WIDTH
-        .saturating_sub(label_width + figure_width + mark_width + 4)
-        .min(LONGEST_BAR);
+    let room =
+        TEXT_WIDTH.saturating_sub(label_width + figure_width + mark_width + 4).min(LONGEST_BAR);
     let start = |label: &str, figure: &str| {
         let gap = label_width - label.width() + 2 + figure_width - figure.width();
         escape::ci_commands(&format!("{label}{}{figure}", " ".repeat(gap)))
@@ -185,9 +158,6 @@ fn shorten(label: &str, width: usize) -> String {
         return label.to_owned();
     }
     let ends = label.char_indices().map(|(at, _)| at);
-    let end = ends
-        .take_while(|&at| label[..at].width() < width)
-        .last()
-        .unwrap_or(0);
+    let end = ends.take_while(|&at| label[..at].width() < width).last().unwrap_or(0);
     format!("{}…", &label[..end])
 }

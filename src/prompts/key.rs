@@ -82,9 +82,8 @@ pub fn cache_key(prefix: &str, category: &str, scope: Scope, text: &str) -> Stri
     for part in [scope.model, scope.context, scope.params, scope.user, text] {
         hasher.update(format!("{}:{part},", part.len()));
     }
-    let digest = hasher.finalize()[..16]
-        .iter()
-        .fold(0u128, |digest, &byte| digest << 8 | u128::from(byte));
+    let digest =
+        hasher.finalize()[..16].iter().fold(0u128, |digest, &byte| digest << 8 | u128::from(byte));
     format!("{prefix}:{category}:{digest:032x}")
 }
 

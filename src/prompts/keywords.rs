@@ -53,12 +53,7 @@ impl<T: Copy> Keywords<T> {
         }
         let trie = NFA::builder().prefilter(false).build(texts)?;
         let root = trie.start_state(Anchored::Yes);
-        Ok(Self {
-            root: root.expect("an NFA can always be anchored"),
-            trie,
-            entries,
-            openings,
-        })
+        Ok(Self { root: root.expect("an NFA can always be anchored"), trie, entries, openings })
     }
 
     /// Every match, overlapping ones too, in the order in which they start.

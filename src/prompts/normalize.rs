@@ -182,9 +182,7 @@ fn separates_only(before: &str, gap: &str, after: &str) -> bool {
 
 /// "No, refund it" is not "no refund".
 fn ends_with_no(text: &str) -> bool {
-    let before_no = text
-        .strip_suffix(['o', 'O'])
-        .and_then(|text| text.strip_suffix(['n', 'N']));
+    let before_no = text.strip_suffix(['o', 'O']).and_then(|text| text.strip_suffix(['n', 'N']));
     text.ends_with('不') || before_no.is_some_and(|text| !text.ends_with(is_word_part))
 }
 

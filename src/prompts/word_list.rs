@@ -20,16 +20,12 @@ pub fn lines(list: &str) -> impl Iterator<Item = (&str, &str)> {
 
 /// Every phrase that a line stands for.
 pub fn phrases(line: &str) -> impl Iterator<Item = String> {
-    line.split(',')
-        .flat_map(expand)
-        .filter(|phrase| !phrase.is_empty())
+    line.split(',').flat_map(expand).filter(|phrase| !phrase.is_empty())
 }
 
 /// Every phrase of one section.
 pub fn section<'a>(list: &'a str, name: &'a str) -> impl Iterator<Item = String> + 'a {
-    lines(list)
-        .filter(move |(section, _)| *section == name)
-        .flat_map(|(_, line)| phrases(line))
+    lines(list).filter(move |(section, _)| *section == name).flat_map(|(_, line)| phrases(line))
 }
 
 fn expand(pattern: &str) -> Vec<String> {

@@ -33,16 +33,7 @@ pub fn find(traffic: &Traffic, by_level: &[Clusters]) -> Vec<KeyBuster> {
     }
     let level = traffic.keying.level.min(Level::Similar);
     let without = |busters: Busters| {
-        repetition(
-            traffic,
-            &traffic.clusters_without(
-                busters,
-                Keying {
-                    level,
-                    ..traffic.keying
-                },
-            ),
-        )
+        repetition(traffic, &traffic.clusters_without(busters, Keying { level, ..traffic.keying }))
     };
     let rate = |repetition: &Repetition| repetition.repeat_rate.unwrap_or(0.0);
     let today = repetition(traffic, &by_level[level as usize]);
@@ -53,12 +44,7 @@ pub fn find(traffic: &Traffic, by_level: &[Clusters]) -> Vec<KeyBuster> {
         let others = if all.len() == 1 {
             today.clone()
         } else {
-            without(
-                all.iter()
-                    .copied()
-                    .filter(|buster| buster != suspect)
-                    .collect(),
-            )
+            without(all.iter().copied().filter(|buster| buster != suspect).collect())
         };
         rate(&best) - rate(&others) >= SMALLEST_LOSS
     });
@@ -71,11 +57,7 @@ pub fn find(traffic: &Traffic, by_level: &[Clusters]) -> Vec<KeyBuster> {
     let extra = |freed: &Repetition| Some(freed.avoidable_spend? - today.avoidable_spend?);
     let is_alone = suspects.len() == 1;
     let report = |(buster, example, requests): (Buster, String, f64)| {
-        let alone = if is_alone {
-            best.clone()
-        } else {
-            without([buster].into_iter().collect())
-        };
+        let alone = if is_alone { best.clone() } else { without([buster].into_iter().collect()) };
         KeyBuster {
             buster,
             example,

@@ -95,11 +95,7 @@ impl<'a> Groups<'a> {
                 *from = from.or(is_repeat.then_some(level));
             }
         }
-        Self {
-            traffic,
-            levels,
-            repeats_from,
-        }
+        Self { traffic, levels, repeats_from }
     }
 
     pub fn whole(&self) -> Group {
@@ -109,21 +105,12 @@ impl<'a> Groups<'a> {
     /// The `most` groups with the most requests, among those that `name` gives an id.
     pub fn by(&self, name: impl Fn(RowId) -> Option<u32>, most: usize) -> Vec<Group> {
         let sums = self.sums(name);
-        let mut ids: Vec<_> = (0..sums.len())
-            .filter(|&id| sums[id].all.requests > 0.0)
-            .collect();
+        let mut ids: Vec<_> = (0..sums.len()).filter(|&id| sums[id].all.requests > 0.0).collect();
         let name = |id: usize| self.traffic.name(id as u32);
         ids.sort_by(|&a, &b| {
-            sums[b]
-                .all
-                .requests
-                .total_cmp(&sums[a].all.requests)
-                .then_with(|| name(a).cmp(name(b)))
+            sums[b].all.requests.total_cmp(&sums[a].all.requests).then_with(|| name(a).cmp(name(b)))
         });
-        ids.into_iter()
-            .take(most)
-            .map(|id| self.group(name(id), &sums[id]))
-            .collect()
+        ids.into_iter().take(most).map(|id| self.group(name(id), &sums[id])).collect()
     }
 
     fn sums(&self, name: impl Fn(RowId) -> Option<u32>) -> Vec<Sums> {

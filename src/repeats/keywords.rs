@@ -40,11 +40,7 @@ pub fn find(traffic: &Traffic, trace: &Trace, most: usize) -> Vec<Keyword> {
         };
         // What stands in braces is a mask, not one of the user's words.
         normalize(
-            &prompt
-                .split(['{', '}'])
-                .step_by(2)
-                .collect::<Vec<_>>()
-                .join(" "),
+            &prompt.split(['{', '}']).step_by(2).collect::<Vec<_>>().join(" "),
             &mut normalized,
         );
         for word in content_words(&normalized).collect::<BTreeSet<_>>() {
@@ -55,11 +51,7 @@ pub fn find(traffic: &Traffic, trace: &Trace, most: usize) -> Vec<Keyword> {
     }
     let mut keywords: Vec<_> = counts
         .into_iter()
-        .map(|(word, (clusters, repeats))| Keyword {
-            word,
-            clusters,
-            repeats,
-        })
+        .map(|(word, (clusters, repeats))| Keyword { word, clusters, repeats })
         .filter(|keyword| keyword.clusters > 1)
         .collect();
     keywords.sort_by_key(|keyword| Reverse(keyword.repeats));

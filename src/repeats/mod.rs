@@ -78,14 +78,10 @@ impl Repeats {
     /// Measures `traffic`, keyed as it was read. Lists hold the `top` largest of their kind.
     pub fn new(traffic: &Traffic, top: usize) -> Self {
         let keying = traffic.keying;
-        let levels: Vec<_> = Level::ALL
-            .into_iter()
-            .filter(|&level| level <= keying.level)
-            .collect();
-        let mut by_level: Vec<_> = levels
-            .par_iter()
-            .map(|&level| traffic.clusters(Keying { level, ..keying }))
-            .collect();
+        let levels: Vec<_> =
+            Level::ALL.into_iter().filter(|&level| level <= keying.level).collect();
+        let mut by_level: Vec<_> =
+            levels.par_iter().map(|&level| traffic.clusters(Keying { level, ..keying })).collect();
         let chosen = &by_level[by_level.len() - 1];
 
         let (groups, trace) = rayon::join(
@@ -99,29 +95,13 @@ impl Repeats {
                 .iter_mut()
                 .chain(&mut models)
                 .for_each(|group| group.name = traffic.shown(&group.name));
-            [
-                groups.by(|row| Some(traffic.category(row)), usize::MAX),
-                models,
-                users,
-            ]
+            [groups.by(|row| Some(traffic.category(row)), usize::MAX), models, users]
         };
-        let (answers, ([categories, models, users], mut whole)) = rayon::join(
-            || Answers::learn(traffic, &trace),
-            || (by_name(), groups.whole()),
-        );
+        let (answers, ([categories, models, users], mut whole)) =
+            rayon::join(|| Answers::learn(traffic, &trace), || (by_name(), groups.whole()));
         let ((clusters, same_user), (merges_to_review, key_busters)) = rayon::join(
-            || {
-                (
-                    top::clusters(traffic, chosen, &answers, top),
-                    same_user_repeats(traffic, chosen),
-                )
-            },
-            || {
-                (
-                    answers.doubtful_merges(&trace, top),
-                    busters::find(traffic, &by_level),
-                )
-            },
+            || (top::clusters(traffic, chosen, &answers, top), same_user_repeats(traffic, chosen)),
+            || (answers.doubtful_merges(&trace, top), busters::find(traffic, &by_level)),
         );
         let semantic = traffic
             .paraphrases
@@ -174,10 +154,7 @@ impl Repeats {
                 .and_then(|_| {
                     groups::repetition(
                         traffic,
-                        &traffic.clusters(Keying {
-                            key_by: KeyBy::new(&[]),
-                            ..keying
-                        }),
+                        &traffic.clusters(Keying { key_by: KeyBy::new(&[]), ..keying }),
                     )
                     .repeat_rate
                 }),
@@ -206,9 +183,7 @@ fn same_user_repeats(traffic: &Traffic, clusters: &Clusters) -> Option<f64> {
     let mut asked = HashSet::default();
     let asked_before = |&(&row, &cluster): &(&RowId, &u32)| {
         clusters.sizes[cluster as usize] > 1
-            && traffic
-                .user(row)
-                .is_some_and(|user| !asked.insert((cluster, user)))
+            && traffic.user(row).is_some_and(|user| !asked.insert((cluster, user)))
     };
     traffic.has_users().then(|| {
         traffic
@@ -221,11 +196,7 @@ fn same_user_repeats(traffic: &Traffic, clusters: &Clusters) -> Option<f64> {
 }
 
 fn repeat_margin(traffic: &Traffic, clusters: &Clusters) -> f64 {
-    let firsts = traffic
-        .answered
-        .iter()
-        .zip(clusters.repeats())
-        .filter(|(_, repeats)| !repeats);
+    let firsts = traffic.answered.iter().zip(clusters.repeats()).filter(|(_, repeats)| !repeats);
     margin(
         firsts
             .zip(&clusters.sizes)

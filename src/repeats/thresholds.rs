@@ -91,15 +91,9 @@ impl<'a> Judge<'a> {
             );
             rows.push(row);
         }
-        let mut overlaps: Vec<_> = successive
-            .iter()
-            .map(|&rows| answers.overlap(rows))
-            .collect();
+        let mut overlaps: Vec<_> = successive.iter().map(|&rows| answers.overlap(rows)).collect();
         overlaps.sort_by(f64::total_cmp);
-        let usual_overlap = overlaps
-            .get(overlaps.len() / 2)
-            .copied()
-            .unwrap_or(ASSUMED_OVERLAP);
+        let usual_overlap = overlaps.get(overlaps.len() / 2).copied().unwrap_or(ASSUMED_OVERLAP);
         let mut judge = Self {
             traffic,
             answers,
@@ -108,10 +102,7 @@ impl<'a> Judge<'a> {
             usual_disagreement: None,
         };
         judge.usual_disagreement = ratio(
-            successive
-                .iter()
-                .filter(|&&rows| judge.disagree(rows))
-                .count() as f64,
+            successive.iter().filter(|&&rows| judge.disagree(rows)).count() as f64,
             successive.len() as f64,
         );
         judge
@@ -120,14 +111,9 @@ impl<'a> Judge<'a> {
     /// An answer of the leader and the follower's first, as close in time as they come.
     fn closest(&self, leader: u32, follower: u32) -> Option<[RowId; 2]> {
         let time = |row: RowId| self.traffic.call(row).time_ms;
-        let (theirs, first) = (
-            self.answered.get(&leader)?,
-            self.answered.get(&follower)?[0],
-        );
+        let (theirs, first) = (self.answered.get(&leader)?, self.answered.get(&follower)?[0]);
         Some([
-            theirs[theirs
-                .partition_point(|&row| time(row) <= time(first))
-                .saturating_sub(1)],
+            theirs[theirs.partition_point(|&row| time(row) <= time(first)).saturating_sub(1)],
             first,
         ])
     }
@@ -146,10 +132,7 @@ impl Thresholds {
         answers: &Answers<'_>,
         most: usize,
     ) -> Self {
-        let (found, judge) = (
-            &paraphrases.sweep,
-            Judge::new(traffic, paraphrases, answers),
-        );
+        let (found, judge) = (&paraphrases.sweep, Judge::new(traffic, paraphrases, answers));
         let sweep: Vec<_> = found
             .steps
             .par_iter()
@@ -178,9 +161,7 @@ impl Thresholds {
 
     /// The figures at the chosen threshold.
     pub fn chosen(&self) -> Option<&AtThreshold> {
-        self.sweep
-            .iter()
-            .find(|step| step.threshold == self.threshold)
+        self.sweep.iter().find(|step| step.threshold == self.threshold)
     }
 }
 
@@ -189,9 +170,8 @@ impl AtThreshold {
         let (traffic, sizes) = (judge.traffic, &paraphrases.similar.sizes);
         let clusters = paraphrases.clusters(step);
         let (mut merged, mut compared, mut disagreeing, mut pairs) = (0.0, 0.0, 0.0, 0);
-        for (follower, link) in (0..)
-            .zip(&step.leaders)
-            .filter_map(|(follower, link)| Some((follower, (*link)?)))
+        for (follower, link) in
+            (0..).zip(&step.leaders).filter_map(|(follower, link)| Some((follower, (*link)?)))
         {
             let requests = f64::from(sizes[follower as usize]);
             merged += requests;
@@ -245,19 +225,10 @@ fn worst_pairs(paraphrases: &Paraphrases, judge: &Judge<'_>, most: usize) -> Vec
                 [link.leader, follower]
                     .map(|cluster| paraphrases.representatives[cluster as usize]),
             );
-            Some((
-                rows.map(|rows| judge.disagree(rows)),
-                link.similarity,
-                follower,
-                shown,
-            ))
+            Some((rows.map(|rows| judge.disagree(rows)), link.similarity, follower, shown))
         })
         .collect();
-    pairs.sort_by(|a, b| {
-        (b.0 == Some(true))
-            .cmp(&(a.0 == Some(true)))
-            .then(a.1.total_cmp(&b.1))
-    });
+    pairs.sort_by(|a, b| (b.0 == Some(true)).cmp(&(a.0 == Some(true))).then(a.1.total_cmp(&b.1)));
     let pair = |(answers_disagree, similarity, follower, rows): (_, _, u32, [RowId; 2])| Pair {
         similarity: rounded(similarity),
         requests: paraphrases.similar.sizes[follower as usize].into(),

@@ -44,36 +44,22 @@ pub fn clusters(
     answers: &Answers<'_>,
     most: usize,
 ) -> Vec<Cluster> {
-    let members = || {
-        traffic
-            .answered
-            .iter()
-            .copied()
-            .zip(clusters.of.iter().map(|&id| id as usize))
-    };
+    let members =
+        || traffic.answered.iter().copied().zip(clusters.of.iter().map(|&id| id as usize));
     let mut avoidable = vec![0.0; clusters.sizes.len()];
-    for ((row, id), _) in members()
-        .zip(clusters.repeats())
-        .filter(|(_, is_repeat)| *is_repeat)
-    {
+    for ((row, id), _) in members().zip(clusters.repeats()).filter(|(_, is_repeat)| *is_repeat) {
         avoidable[id] += f64::from(traffic.call(row).price.unwrap_or(0.0));
     }
-    let mut top: Vec<_> = (0..avoidable.len())
-        .filter(|&id| clusters.sizes[id] > 1)
-        .collect();
+    let mut top: Vec<_> = (0..avoidable.len()).filter(|&id| clusters.sizes[id] > 1).collect();
     top.sort_by(|&a, &b| {
-        avoidable[b]
-            .total_cmp(&avoidable[a])
-            .then(clusters.sizes[b].cmp(&clusters.sizes[a]))
+        avoidable[b].total_cmp(&avoidable[a]).then(clusters.sizes[b].cmp(&clusters.sizes[a]))
     });
     top.truncate(most);
 
     let mut arrivals: HashMap<usize, Vec<Arrival>> =
         top.iter().map(|&id| (id, Vec::new())).collect();
     for (row, id) in members() {
-        arrivals
-            .entry(id)
-            .and_modify(|arrivals| arrivals.push(traffic.arrival(row)));
+        arrivals.entry(id).and_modify(|arrivals| arrivals.push(traffic.arrival(row)));
     }
     top.into_iter()
         .map(|id| describe(traffic, answers, id as u32, &arrivals[&id], avoidable[id]))
@@ -89,45 +75,32 @@ fn describe(
 ) -> Cluster {
     let mut by_wording = HashMap::default();
     for arrival in arrivals {
-        by_wording
-            .entry(traffic.wording(arrival.row))
-            .or_insert((0_u64, arrival.row))
-            .0 += 1;
+        by_wording.entry(traffic.wording(arrival.row)).or_insert((0_u64, arrival.row)).0 += 1;
     }
     let mut wordings: Vec<_> = by_wording.into_values().collect();
     wordings.sort_by_key(|&(requests, first)| (Reverse(requests), first));
     let shown = wordings
         .iter()
         .take(WORDINGS_SHOWN)
-        .filter_map(|&(requests, row)| {
-            Some(Wording {
-                prompt: traffic.prompt(row)?,
-                requests,
-            })
-        });
+        .filter_map(|&(requests, row)| Some(Wording { prompt: traffic.prompt(row)?, requests }));
     let shown: Vec<_> = shown.collect();
 
     let history = answers.history(arrivals, ANSWERS_COMPARED);
     // One odd answer between two that agree is noise, so a change must show from a step further too.
     let differ = |before: usize, after: usize| {
-        history[before]
-            .facts
-            .differ(&history[after.min(history.len() - 1)].facts)
+        history[before].facts.differ(&history[after.min(history.len() - 1)].facts)
     };
     let changed = (1..history.len())
         .filter(|&n| differ(n - 1, n) && differ(n.saturating_sub(2), n) && differ(n - 1, n + 1))
         .count();
     let compared = history.len().saturating_sub(1);
-    let users: HashSet<_> = arrivals
-        .iter()
-        .filter_map(|arrival| traffic.user(arrival.row))
-        .collect();
+    let users: HashSet<_> =
+        arrivals.iter().filter_map(|arrival| traffic.user(arrival.row)).collect();
     Cluster {
         id,
-        prompt: shown.first().map_or_else(
-            || traffic.prompt_of(arrivals),
-            |wording| wording.prompt.clone(),
-        ),
+        prompt: shown
+            .first()
+            .map_or_else(|| traffic.prompt_of(arrivals), |wording| wording.prompt.clone()),
         category: traffic.name(traffic.category(wordings[0].1)).to_owned(),
         requests: arrivals.len() as u64,
         users: (!users.is_empty()).then_some(users.len() as u64),

@@ -32,15 +32,10 @@ impl Deployment {
     pub fn find(traffic: &Traffic, repeats: &Repeats, keyspace: &Keyspace) -> Vec<Self> {
         let of = |category: &str| {
             let configured = traffic.categories().profile(category, false).key_pattern;
-            let pattern = configured
-                .clone()
-                .unwrap_or_else(|| format!("llm:v1:{category}:*"));
+            let pattern = configured.clone().unwrap_or_else(|| format!("llm:v1:{category}:*"));
             let selector = Selector::new(&pattern);
-            let linked: Vec<_> = keyspace
-                .patterns
-                .iter()
-                .filter(|pattern| selector.covers(pattern))
-                .collect();
+            let linked: Vec<_> =
+                keyspace.patterns.iter().filter(|pattern| selector.covers(pattern)).collect();
             let left = Tally::sum(linked.iter().map(|pattern| &pattern.ttls));
             let no_ttl = linked.iter().map(|pattern| pattern.no_ttl).sum();
             (configured.is_some() || !linked.is_empty()).then(|| Self {
@@ -54,11 +49,7 @@ impl Deployment {
                 advised_ttl_seconds: None,
             })
         };
-        repeats
-            .categories
-            .iter()
-            .filter_map(|group| of(&group.name))
-            .collect()
+        repeats.categories.iter().filter_map(|group| of(&group.name)).collect()
     }
 
     pub fn known_ttl(&self) -> Option<(String, Seconds)> {
@@ -73,10 +64,5 @@ fn set_ttl(left: &Tally) -> Option<u64> {
     let slack = 2.0 * (1.0 - TOP) + 4.0 / left.total() as f64;
     let rounded =
         [HOUR, 15 * MINUTE, 5 * MINUTE, MINUTE, 10].map(|unit| top.next_multiple_of(unit));
-    Some(
-        rounded
-            .into_iter()
-            .find(|&ttl| ttl as f64 <= top as f64 * (1.0 + slack))
-            .unwrap_or(top),
-    )
+    Some(rounded.into_iter().find(|&ttl| ttl as f64 <= top as f64 * (1.0 + slack)).unwrap_or(top))
 }

@@ -54,10 +54,7 @@ impl Gap {
         for found in &repeats.key_busters {
             let hidden_repeat_rate =
                 found.repeat_rate_without_all - repeats.chosen().repeat_rate.unwrap_or(0.0);
-            causes.push(Cause::KeyBuster {
-                buster: found.buster,
-                hidden_repeat_rate,
-            });
+            causes.push(Cause::KeyBuster { buster: found.buster, hidden_repeat_rate });
         }
         for category in &advice.categories {
             let Some(today) = &category.reasons.alternatives.current else {
@@ -70,29 +67,15 @@ impl Gap {
                 lost_hit_rate,
             }));
         }
-        let exact = advice
-            .alternatives
-            .exact_key
-            .as_ref()
-            .map(|figures| figures.hit_rate);
+        let exact = advice.alternatives.exact_key.as_ref().map(|figures| figures.hit_rate);
         let explains = |exact: &f64| {
             achievable - exact >= NOTABLE
-                && weekly
-                    .metrics
-                    .logged_hit_rate
-                    .is_some_and(|actual| actual <= exact + NOTABLE)
+                && weekly.metrics.logged_hit_rate.is_some_and(|actual| actual <= exact + NOTABLE)
         };
-        causes.extend(
-            exact
-                .filter(explains)
-                .map(|hit_rate| Cause::ExactKey { hit_rate }),
-        );
+        causes.extend(exact.filter(explains).map(|hit_rate| Cause::ExactKey { hit_rate }));
         if let Some(redis) = &weekly.redis {
-            let polluted = redis
-                .lint
-                .findings
-                .iter()
-                .filter(|finding| finding.distinct_entries.is_some());
+            let polluted =
+                redis.lint.findings.iter().filter(|finding| finding.distinct_entries.is_some());
             let of_these_logs = |pattern: &str| {
                 weekly.deployed.iter().any(|linked| {
                     crate::keyspace::patterns::Selector::new(&linked.pattern).matches(pattern)

@@ -92,22 +92,16 @@ impl Weekly {
             });
         }
 
-        let metrics = Metrics::new(
-            repeats.as_ref(),
-            recommend.as_ref(),
-            keyspace,
-            previous.as_ref(),
-        );
+        let metrics =
+            Metrics::new(repeats.as_ref(), recommend.as_ref(), keyspace, previous.as_ref());
         let without_busters = || {
             let (traffic, advice) = (logs?.0, recommend.as_ref()?);
             let found = repeats
                 .as_ref()
                 .map(|repeats| &repeats.key_busters)
                 .filter(|found| !found.is_empty())?;
-            let keying = Keying {
-                level: advice.matching.level.min(Level::Similar),
-                ..advice.matching
-            };
+            let keying =
+                Keying { level: advice.matching.level.min(Level::Similar), ..advice.matching };
             advice.gain_per_month(
                 traffic,
                 &traffic.clusters_without(found.iter().map(|found| found.buster).collect(), keying),
@@ -140,10 +134,7 @@ impl Redis {
             inventory: Inventory::new(keyspace, &settings.patterns, LISTED),
             histogram: Histogram::new(
                 keyspace,
-                histogram::Options {
-                    by_pattern: true,
-                    ..Default::default()
-                },
+                histogram::Options { by_pattern: true, ..Default::default() },
             ),
             servers: keyspace.nodes.iter().map(ServerUse::of).collect(),
         }
@@ -151,10 +142,7 @@ impl Redis {
 
     /// The sum of a figure over the servers that report it.
     pub fn total(&self, figure: fn(&ServerUse) -> Option<u64>) -> u64 {
-        self.servers
-            .iter()
-            .filter_map(figure)
-            .fold(0, u64::saturating_add)
+        self.servers.iter().filter_map(figure).fold(0, u64::saturating_add)
     }
 }
 

@@ -93,9 +93,7 @@ impl Metrics {
             ratio(hits as f64, hits as f64 + misses as f64)
                 .filter(|_| hits.saturating_add(misses) >= FEWEST_LOOKUPS)
         };
-        let scan = keyspace
-            .map(|keyspace| &keyspace.scan)
-            .filter(|scan| scan.complete);
+        let scan = keyspace.map(|keyspace| &keyspace.scan).filter(|scan| scan.complete);
         Self {
             span_seconds: repeats.map(|repeats| repeats.span_seconds),
             requests: repeats.map(|repeats| repeats.input.requests),
@@ -164,18 +162,13 @@ impl Trend {
             calls
                 .and_then(|(before, now)| ratio(now, before))
                 .filter(|&factor| factor > ORIGIN_GROWTH)
-                .map(|factor| Alert::OriginCallsUp {
-                    growth: factor - 1.0,
-                }),
+                .map(|factor| Alert::OriginCallsUp { growth: factor - 1.0 }),
             previous
                 .no_ttl
                 .zip(now.no_ttl)
                 .filter(|&(before, now)| now as f64 > before as f64 * NO_TTL_GROWTH)
                 .map(|(before, now)| Alert::KeysWithoutTtlGrowing { before, now }),
         ];
-        Self {
-            alerts: alerts.into_iter().flatten().collect(),
-            previous,
-        }
+        Self { alerts: alerts.into_iter().flatten().collect(), previous }
     }
 }

@@ -28,9 +28,7 @@ pub fn next_email(text: &str, from: usize) -> Option<Range<usize>> {
             .last()?;
         let domain = &after[..last + c.len_utf8()];
         let end = domain.rmatch_indices('.').find_map(|(dot, _)| {
-            let top = domain[dot + 1..]
-                .split(|c: char| !c.is_alphabetic())
-                .next()?;
+            let top = domain[dot + 1..].split(|c: char| !c.is_alphabetic()).next()?;
             (dot > 0 && top.len() >= 2).then_some(dot + 1 + top.len())
         });
         let is_local = domain == "localhost"
@@ -94,9 +92,7 @@ fn ipv6(before: &[u8], text: &[u8], word: usize) -> Option<(usize, usize)> {
     if word != 4 || text.get(4) != Some(&b':') || !b"23fF".contains(&text[0]) {
         return None;
     }
-    let most = run(&text[..text.len().min(40)], |byte| {
-        byte.is_ascii_hexdigit() || *byte == b':'
-    });
+    let most = run(&text[..text.len().min(40)], |byte| byte.is_ascii_hexdigit() || *byte == b':');
     let is_address = |&end: &usize| {
         !text.get(end).is_some_and(u8::is_ascii_alphanumeric)
             && str::from_utf8(&text[..end]).is_ok_and(|text| text.parse::<Ipv6Addr>().is_ok())
@@ -131,9 +127,7 @@ fn marked_phone(before: &[u8], text: &[u8]) -> Option<(usize, usize)> {
         *total += digits;
         Some((*total, end))
     });
-    let (_, end) = totals
-        .filter(|(total, _)| (fewest..=15).contains(total))
-        .last()?;
+    let (_, end) = totals.filter(|(total, _)| (fewest..=15).contains(total)).last()?;
     let is_decimal = text[..end].iter().filter(|b| !b.is_ascii_digit()).eq(b".");
     (!is_decimal).then_some((1, end))
 }
@@ -183,11 +177,9 @@ pub fn grouped_digits(text: &[u8]) -> Option<(usize, Kind)> {
 /// Whether the digits in `number` are as many as a card has, and pass Luhn's check.
 pub fn is_card(number: &[u8]) -> bool {
     let digits = || number.iter().rev().filter(|byte| byte.is_ascii_digit());
-    let weighted = digits()
-        .zip([1, 2].into_iter().cycle())
-        .map(|(digit, weight)| {
-            let product = u32::from(digit - b'0') * weight;
-            product / 10 + product % 10
-        });
+    let weighted = digits().zip([1, 2].into_iter().cycle()).map(|(digit, weight)| {
+        let product = u32::from(digit - b'0') * weight;
+        product / 10 + product % 10
+    });
     (13..=19).contains(&digits().count()) && weighted.sum::<u32>() % 10 == 0
 }

@@ -4,9 +4,7 @@ use std::ops::RangeInclusive;
 
 /// How many bytes at the start of `text` pass `test`.
 pub fn run(text: &[u8], test: impl Fn(&u8) -> bool) -> usize {
-    text.iter()
-        .position(|byte| !test(byte))
-        .unwrap_or(text.len())
+    text.iter().position(|byte| !test(byte)).unwrap_or(text.len())
 }
 
 /// Whether every byte passes. It does not stop early, so that it runs on many bytes at once.
@@ -82,7 +80,5 @@ impl<'a> Cursor<'a> {
 
 /// The value of at most 18 digits.
 pub fn value(digits: &[u8]) -> i64 {
-    digits
-        .iter()
-        .fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0'))
+    digits.iter().fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0'))
 }

@@ -4,28 +4,11 @@ use super::cursor::run;
 
 const LONGEST: usize = 128;
 /// What follows one of these and `=`, `:` or "is" may be a password.
-const LABELS: [&str; 9] = [
-    "password",
-    "passwd",
-    "passcode",
-    "pwd",
-    "secret",
-    "pin",
-    "密码",
-    "пароль",
-    "Пароль",
-];
+const LABELS: [&str; 9] =
+    ["password", "passwd", "passcode", "pwd", "secret", "pin", "密码", "пароль", "Пароль"];
 /// These name a secret only as a parameter.
-const PARAMETERS: [&str; 8] = [
-    "token",
-    "apikey",
-    "api_key",
-    "api-key",
-    "access_key",
-    "pass",
-    "auth",
-    "signature",
-];
+const PARAMETERS: [&str; 8] =
+    ["token", "apikey", "api_key", "api-key", "access_key", "pass", "auth", "signature"];
 
 /// The length of the password at the start of `text`, if `before` announces one.
 pub fn find(before: &[u8], text: &[u8]) -> Option<usize> {
@@ -34,22 +17,13 @@ pub fn find(before: &[u8], text: &[u8]) -> Option<usize> {
         let authority = &text[..run(text, |byte| !b"/ \n".contains(byte))];
         return memchr::memrchr(b'@', authority);
     }
-    let unquoted = before
-        .strip_suffix(b"\"")
-        .or(before.strip_suffix(b"'"))
-        .unwrap_or(before);
+    let unquoted = before.strip_suffix(b"\"").or(before.strip_suffix(b"'")).unwrap_or(before);
     let (label, is_assigned) = match unquoted.trim_ascii_end() {
         [label @ .., b'='] => (label, true),
         [label @ .., b':'] | [label @ .., b' ', b'i', b's'] => (label, false),
         label @ [.., 0x80..=0xff] => {
             let joints = ["是", "为", "："].map(str::as_bytes);
-            (
-                joints
-                    .iter()
-                    .find_map(|joint| label.strip_suffix(*joint))
-                    .unwrap_or(label),
-                false,
-            )
+            (joints.iter().find_map(|joint| label.strip_suffix(*joint)).unwrap_or(label), false)
         }
         _ => return None,
     };
@@ -66,9 +40,7 @@ pub fn find(before: &[u8], text: &[u8]) -> Option<usize> {
     }
     let value = &text[..value_length(text)];
     // "My password is wrong" holds none, nor do the keys `password:reset` and `pin:7`.
-    let is_word = value
-        .iter()
-        .all(|byte| byte.is_ascii_alphabetic() || b"-_".contains(byte));
+    let is_word = value.iter().all(|byte| byte.is_ascii_alphabetic() || b"-_".contains(byte));
     let is_id =
         before.ends_with(b":") && label.is_ascii() && !value.iter().any(u8::is_ascii_alphabetic);
     (is_assigned || !(is_word || is_id || value.len() < 4)).then_some(value.len())
@@ -76,18 +48,11 @@ pub fn find(before: &[u8], text: &[u8]) -> Option<usize> {
 
 /// Up to a space, a quote, the next field or parameter, or the punctuation that ends a sentence.
 fn value_length(text: &[u8]) -> usize {
-    let value = &text[..run(text, |byte| {
-        byte.is_ascii_graphic() && !b"\"',;:".contains(byte)
-    })];
+    let value = &text[..run(text, |byte| byte.is_ascii_graphic() && !b"\"',;:".contains(byte))];
     let is_parameter = |&at: &usize| value[at] == b'&' && value[at..].contains(&b'=');
     let value = &value[..(0..value.len()).find(is_parameter).unwrap_or(value.len())];
-    let ending = value
-        .iter()
-        .rev()
-        .take_while(|byte| b".?)".contains(byte))
-        .count();
-    let is_word = value
-        .strip_suffix(b"!")
-        .is_some_and(|word| word.iter().all(u8::is_ascii_lowercase));
+    let ending = value.iter().rev().take_while(|byte| b".?)".contains(byte)).count();
+    let is_word =
+        value.strip_suffix(b"!").is_some_and(|word| word.iter().all(u8::is_ascii_lowercase));
     value.len() - ending - usize::from(is_word)
 }

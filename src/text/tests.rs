@@ -3,9 +3,7 @@ use proptest::prelude::*;
 use super::*;
 
 fn found(text: &str) -> Vec<(&str, Kind)> {
-    find(text)
-        .map(|found| (&text[found.range], found.kind))
-        .collect()
+    find(text).map(|found| (&text[found.range], found.kind)).collect()
 }
 
 #[test]
@@ -54,10 +52,7 @@ fn each_kind_is_found_whole_in_prose_keys_and_chinese() {
         ),
         (
             Kind::Uuid,
-            &[
-                "00309175-d41c-4d82-a4c4-5842e003ce32",
-                "abcdefab-d41c-4d82-a4c4-5842e003ce32",
-            ],
+            &["00309175-d41c-4d82-a4c4-5842e003ce32", "abcdefab-d41c-4d82-a4c4-5842e003ce32"],
         ),
         (Kind::Ulid, &["01KE0Z3J5Q8W4N7T2M6R9XBCDF"]),
         (Kind::Hex, &["d41d8cd98f00b204e9800998ecf8427e", "8f3a2c1b"]),
@@ -74,14 +69,7 @@ fn each_kind_is_found_whole_in_prose_keys_and_chinese() {
             ],
         ),
         (Kind::Address, &["0x7f3a2c1b9d60"]),
-        (
-            Kind::Email,
-            &[
-                "a.b+c@mail.example.com",
-                "ann%40example.org",
-                "иван@пример.рф",
-            ],
-        ),
+        (Kind::Email, &["a.b+c@mail.example.com", "ann%40example.org", "иван@пример.рф"]),
         (
             Kind::Phone,
             &[
@@ -167,14 +155,8 @@ fn masking_hides_secrets_and_keeps_times() {
 #[test]
 fn passwords_are_known_by_what_stands_before_them() {
     for (text, masked) in [
-        (
-            "redis://:hunter2pass@localhost",
-            "redis://:{token}@localhost",
-        ),
-        (
-            "mysql://root:letmein@10.0.0.5/db",
-            "mysql://{token}@{ip}/db",
-        ),
+        ("redis://:hunter2pass@localhost", "redis://:{token}@localhost"),
+        ("mysql://root:letmein@10.0.0.5/db", "mysql://{token}@{ip}/db"),
         ("password=Tr0ub4dor&3", "password={token}"),
         ("/v1?api_key=supersecret&q=1", "/v1?api_key={token}&q=1"),
         ("Password: Summer2024!", "Password: {token}"),
@@ -184,13 +166,9 @@ fn passwords_are_known_by_what_stands_before_them() {
     ] {
         assert_eq!(mask(text), masked);
     }
-    for text in [
-        "my password is wrong!",
-        "password:reset:7",
-        "pin:12345",
-        "spin=1",
-        "https://a.io/@ann",
-    ] {
+    for text in
+        ["my password is wrong!", "password:reset:7", "pin:12345", "spin=1", "https://a.io/@ann"]
+    {
         assert_eq!(mask(text), text);
     }
 }

@@ -25,15 +25,8 @@ const MONTHS: [&str; 12] = [
     "november",
     "december",
 ];
-const WEEKDAYS: [&str; 7] = [
-    "monday",
-    "tuesday",
-    "wednesday",
-    "thursday",
-    "friday",
-    "saturday",
-    "sunday",
-];
+const WEEKDAYS: [&str; 7] =
+    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 /// Year, month and day.
 type Day = [i64; 3];
@@ -57,9 +50,7 @@ pub fn numeric(text: &[u8]) -> Option<(usize, Kind)> {
         return Some((cursor.at, moment.kind()));
     }
     let ms = epoch_ms(&mut cursor)?;
-    EPOCH_SECONDS
-        .contains(&(ms / 1000))
-        .then_some((cursor.at, Kind::Epoch))
+    EPOCH_SECONDS.contains(&(ms / 1000)).then_some((cursor.at, Kind::Epoch))
 }
 
 /// A date that starts with the name of a weekday or month, which is `word` bytes long.
@@ -117,9 +108,7 @@ fn fraction_ms(cursor: &mut Cursor) -> Option<i64> {
 }
 
 fn moment(cursor: &mut Cursor) -> Option<Moment> {
-    [compact, constructed, written]
-        .iter()
-        .find_map(|form| cursor.attempt(form))
+    [compact, constructed, written].iter().find_map(|form| cursor.attempt(form))
 }
 
 fn written(cursor: &mut Cursor) -> Option<Moment> {
@@ -141,11 +130,7 @@ fn written(cursor: &mut Cursor) -> Option<Moment> {
 
 /// The end of `Fri Jan 2 15:04:05 CET 2026`.
 fn year_after_clock(cursor: &mut Cursor) -> Option<i64> {
-    cursor.attempt(|cursor| {
-        cursor
-            .literal(" ")
-            .and(cursor.take(3..=4, u8::is_ascii_uppercase))
-    });
+    cursor.attempt(|cursor| cursor.literal(" ").and(cursor.take(3..=4, u8::is_ascii_uppercase)));
     cursor.literal(" ")?;
     year(cursor)
 }
@@ -154,20 +139,13 @@ fn year_after_clock(cursor: &mut Cursor) -> Option<i64> {
 fn constructed(cursor: &mut Cursor) -> Option<Moment> {
     let year = year(cursor)?;
     let mut next = |values| {
-        cursor.attempt(|cursor| {
-            cursor
-                .literal(", ")
-                .and_then(|()| cursor.number(1..=6, values))
-        })
+        cursor.attempt(|cursor| cursor.literal(", ").and_then(|()| cursor.number(1..=6, values)))
     };
     let day = [year, next(1..=12)?, next(1..=31)?];
     let minutes = next(0..=23)? * 60 + next(0..=59)?;
     let seconds = minutes * 60 + next(0..=59).unwrap_or(0);
     let clock_ms = Some(seconds * 1000 + next(0..=999_999).unwrap_or(0) / 1000);
-    Some(Moment {
-        day: Some(day),
-        clock_ms,
-    })
+    Some(Moment { day: Some(day), clock_ms })
 }
 
 /// `20260102T150405Z`, `20260102_150405`, `20260102150405123456`. A bare `20260102` is too like
@@ -231,11 +209,7 @@ fn year_last(cursor: &mut Cursor) -> Option<Day> {
     cursor.one_of(&[mark])?;
     let year = year(cursor)?;
     let month_first = second > 12 || (mark == b'/' && first <= 12);
-    let (month, day) = if month_first {
-        (first, second)
-    } else {
-        (second, first)
-    };
+    let (month, day) = if month_first { (first, second) } else { (second, first) };
     is_month_and_day(month, day).then_some([year, month, day])
 }
 
@@ -261,9 +235,7 @@ fn month_and_day(cursor: &mut Cursor) -> Option<Day> {
 
 fn ordinal(cursor: &mut Cursor) -> Option<i64> {
     let day = cursor.number(1..=2, 1..=31)?;
-    let _ = ["st", "nd", "rd", "th"]
-        .iter()
-        .any(|ending| cursor.literal(ending).is_some());
+    let _ = ["st", "nd", "rd", "th"].iter().any(|ending| cursor.literal(ending).is_some());
     Some(day)
 }
 
@@ -337,10 +309,7 @@ fn chinese_clock(cursor: &mut Cursor) -> Option<i64> {
     let mut part = |most, units: &[&str]| {
         cursor.attempt(|cursor| {
             let number = cursor.number(1..=2, 0..=most)?;
-            units
-                .iter()
-                .find_map(|unit| cursor.literal(unit))
-                .map(|()| number)
+            units.iter().find_map(|unit| cursor.literal(unit)).map(|()| number)
         })
     };
     let minutes = part(23, &["时", "時", "点"])? * 60 + part(59, &["分"])?;
@@ -349,9 +318,7 @@ fn chinese_clock(cursor: &mut Cursor) -> Option<i64> {
 
 fn zone(cursor: &mut Cursor) -> Option<()> {
     cursor.literal(" ");
-    let named = ["Z", "UTC", "GMT"]
-        .iter()
-        .find_map(|zone| cursor.literal(zone));
+    let named = ["Z", "UTC", "GMT"].iter().find_map(|zone| cursor.literal(zone));
     let offset = cursor.attempt(|cursor| {
         cursor.one_of(b"+-")?;
         cursor.number(4..=4, 0..=1400).or_else(|| {

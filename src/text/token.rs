@@ -101,11 +101,7 @@ fn address(before: &[u8], word: &[u8]) -> Option<(usize, Kind)> {
     } else {
         let owner = before.strip_suffix(b"@")?;
         let class = owner.rsplit(|byte| !byte.is_ascii_alphanumeric() && *byte != b';');
-        class
-            .take(1)
-            .flatten()
-            .next()
-            .filter(|first| first.is_ascii_uppercase())?;
+        class.take(1).flatten().next().filter(|first| first.is_ascii_uppercase())?;
         cursor.take(5..=8, u8::is_ascii_hexdigit)?;
     }
     cursor.word_ends().map(|()| (word.len(), Kind::Address))
@@ -125,9 +121,7 @@ fn base64(text: &[u8], first: usize) -> Option<usize> {
             let rest = &text[end + marks..];
             let word = &rest[..run(rest, u8::is_ascii_alphanumeric)];
             let is_path = text[end..end + marks].contains(&b'/');
-            let is_last = !rest
-                .get(word.len())
-                .is_some_and(|byte| b"-_+".contains(byte));
+            let is_last = !rest.get(word.len()).is_some_and(|byte| b"-_+".contains(byte));
             let is_apart = if is_path {
                 !word.iter().any(u8::is_ascii_uppercase) || is_plain(word)
             } else {
@@ -151,11 +145,7 @@ fn base64(text: &[u8], first: usize) -> Option<usize> {
     is_token.then(|| {
         let mut cursor = Cursor::new(text);
         cursor.at = extent(text);
-        cursor.attempt(|cursor| {
-            cursor
-                .take(1..=2, |&byte| byte == b'=')
-                .and(cursor.word_ends())
-        });
+        cursor.attempt(|cursor| cursor.take(1..=2, |&byte| byte == b'=').and(cursor.word_ends()));
         cursor.at
     })
 }

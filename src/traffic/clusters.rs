@@ -26,10 +26,7 @@ impl Keying {
             .into_iter()
             .filter(|part| other.key_by.parts().contains(part))
             .collect();
-        Self {
-            level: self.level.max(other.level),
-            key_by: KeyBy::new(&shared),
-        }
+        Self { level: self.level.max(other.level), key_by: KeyBy::new(&shared) }
     }
 }
 
@@ -75,21 +72,14 @@ fn first_occurrences(keys: &[u64]) -> Vec<u32> {
     let mut sizes = vec![0; piles];
     keys.iter().for_each(|&key| sizes[pile_of(key)] += 1);
     let mut dealt: Vec<_> = sizes.into_iter().map(Vec::with_capacity).collect();
-    keys.iter()
-        .zip(0_u32..)
-        .for_each(|(&key, place)| dealt[pile_of(key)].push((key, place)));
+    keys.iter().zip(0_u32..).for_each(|(&key, place)| dealt[pile_of(key)].push((key, place)));
 
-    dealt
-        .par_iter_mut()
-        .for_each_init(HashMap::default, |firsts, pile| {
-            firsts.clear();
-            pile.iter_mut()
-                .for_each(|(key, place)| *place = *firsts.entry(*key).or_insert(*place));
-        });
+    dealt.par_iter_mut().for_each_init(HashMap::default, |firsts, pile| {
+        firsts.clear();
+        pile.iter_mut().for_each(|(key, place)| *place = *firsts.entry(*key).or_insert(*place));
+    });
     let mut piles: Vec<_> = dealt.iter().map(|pile| pile.iter()).collect();
-    keys.iter()
-        .filter_map(|&key| Some(piles[pile_of(key)].next()?.1))
-        .collect()
+    keys.iter().filter_map(|&key| Some(piles[pile_of(key)].next()?.1)).collect()
 }
 
 impl Traffic {
@@ -105,27 +95,14 @@ impl Traffic {
 
     pub(super) fn cluster(&self, rows: &[RowId], keying: Keying, without: Busters) -> Clusters {
         Clusters::from_keys(
-            &rows
-                .par_iter()
-                .map(|&row| self.key(row, keying, without))
-                .collect::<Vec<_>>(),
+            &rows.par_iter().map(|&row| self.key(row, keying, without)).collect::<Vec<_>>(),
         )
     }
 
     fn key(&self, id: RowId, keying: Keying, without: Busters) -> u64 {
-        let meaning = self
-            .meanings
-            .get(id as usize)
-            .filter(|_| keying.level == Level::Semantic);
-        let text = meaning
-            .copied()
-            .or(self.kept.marks.text(id, keying.level, without));
-        self.scoped(
-            text.unwrap_or(self.row(id).text_at(keying.level)),
-            id,
-            keying,
-            without,
-        )
+        let meaning = self.meanings.get(id as usize).filter(|_| keying.level == Level::Semantic);
+        let text = meaning.copied().or(self.kept.marks.text(id, keying.level, without));
+        self.scoped(text.unwrap_or(self.row(id).text_at(keying.level)), id, keying, without)
     }
 
     /// The hash of a prompt, mixed with the other parts of the request's key.
@@ -138,9 +115,7 @@ impl Traffic {
         if by.params {
             key = mix(
                 key,
-                marks
-                    .params(params_from, without)
-                    .unwrap_or(self.row(params_from).params),
+                marks.params(params_from, without).unwrap_or(self.row(params_from).params),
             );
         }
         let user = match self.user(id) {
@@ -152,9 +127,6 @@ impl Traffic {
             }
             None => 0,
         };
-        mix(
-            key,
-            u64::from(if by.model { row.model } else { 0 }) << 32 | u64::from(user),
-        )
+        mix(key, u64::from(if by.model { row.model } else { 0 }) << 32 | u64::from(user))
     }
 }

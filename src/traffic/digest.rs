@@ -118,12 +118,9 @@ impl<'a> Digester<'a> {
             let (role, text) = (hash(message.role), hash(&message.text));
             let steady = match message.role {
                 "system" => {
-                    self.finder
-                        .strip(Place::SystemPrompt, &message.text, text, request, mark)
+                    self.finder.strip(Place::SystemPrompt, &message.text, text, request, mark)
                 }
-                "user" => self
-                    .finder
-                    .strip(Place::History, &message.text, text, request, mark),
+                "user" => self.finder.strip(Place::History, &message.text, text, request, mark),
                 _ => None,
             };
             context = mix(context ^ role, text);
@@ -159,9 +156,7 @@ impl<'a> Digester<'a> {
                 request.category,
                 request.fields,
             )),
-            answer_bytes: request
-                .answer
-                .map(|answer| answer.trim_ascii().len() as u32),
+            answer_bytes: request.answer.map(|answer| answer.trim_ascii().len() as u32),
             has_prompt: true,
             is_private: prompt.verdict.is_private(),
             is_sampled: false,
@@ -187,32 +182,22 @@ impl Digest for Digester<'_> {
     type Batch = Batch;
 
     fn add(&mut self, request: &Request<'_>) -> bool {
-        let mut mark = Mark {
-            row: self.batch.rows.len() as RowId,
-            ..Mark::default()
-        };
-        let mut row = request
-            .prompt
-            .map(|text| self.row(text, request, &mut mark))
-            .unwrap_or_default();
+        let mut mark = Mark { row: self.batch.rows.len() as RowId, ..Mark::default() };
+        let mut row =
+            request.prompt.map(|text| self.row(text, request, &mut mark)).unwrap_or_default();
         // By what is steady in a request, so that a sample can still show its key busters.
         let unit = mix(
             mark.text[self.keying.level.min(Level::Similar) as usize],
-            if self.keying.key_by.context {
-                mark.context
-            } else {
-                0
-            },
+            if self.keying.key_by.context { mark.context } else { 0 },
         );
         let Some(is_sampled) = self.gate.admit(request.prompt.map(|_| unit)) else {
             return false;
         };
         row.is_sampled = is_sampled;
         self.batch.rows.push(row);
-        self.batch.prompts.push(texts::cut(
-            request.prompt.unwrap_or(""),
-            texts::prompt_bytes(self.keying.level),
-        ));
+        self.batch
+            .prompts
+            .push(texts::cut(request.prompt.unwrap_or(""), texts::prompt_bytes(self.keying.level)));
         self.batch.answers.push(
             request
                 .answer

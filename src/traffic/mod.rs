@@ -102,10 +102,8 @@ impl Traffic {
         let (categories, similar) = (Categories::new(settings)?, Similar::new(&settings.matching));
         options.read.fields = categories.fields().to_vec();
         let pass = |gate: Gate<'_>| {
-            let mut kept = Kept {
-                wordings: Wordings::new(options.keying.level),
-                ..Kept::default()
-            };
+            let mut kept =
+                Kept { wordings: Wordings::new(options.keying.level), ..Kept::default() };
             let digester = || Digester::new(options.keying, &categories, &similar, gate);
             let log = logs::read(paths, &options.read, progress, digester, |batch| {
                 kept.absorb(batch, options.keying.level)
@@ -129,17 +127,10 @@ impl Traffic {
             rows.par_sort_by_key(|&row| log.calls[row as usize].time_ms);
             rows
         };
-        let (answered, refused) = (
-            in_time_order(Outcome::Answered),
-            in_time_order(Outcome::Refused),
-        );
-        let times = answered
-            .iter()
-            .filter_map(|&row| log.calls[row as usize].time_ms);
-        let gaps = times
-            .clone()
-            .zip(times.clone().skip(1))
-            .map(|(before, after)| after - before);
+        let (answered, refused) =
+            (in_time_order(Outcome::Answered), in_time_order(Outcome::Refused));
+        let times = answered.iter().filter_map(|&row| log.calls[row as usize].time_ms);
+        let gaps = times.clone().zip(times.clone().skip(1)).map(|(before, after)| after - before);
         let are_dates = times.clone().nth(FEWEST_TO_TELL_DATES).is_some()
             && gaps.clone().all(|gap| gap == 0 || gap >= SHORTEST_DAY_MS)
             && 2 * gaps.clone().filter(|&gap| gap == 0).count() > answered.len()
@@ -149,9 +140,7 @@ impl Traffic {
             has_times: times.clone().next().is_some() && !are_dates,
             span_seconds: gaps.filter(|&gap| gap <= LONGEST_SILENCE_MS).sum::<i64>() as f64
                 / 1000.0,
-            has_users: answered
-                .iter()
-                .any(|&row| kept.rows[row as usize].user != Names::NONE),
+            has_users: answered.iter().any(|&row| kept.rows[row as usize].user != Names::NONE),
             input: log.input,
             paraphrases: None,
             meanings: Vec::new(),
@@ -187,17 +176,12 @@ impl Traffic {
 
     /// How many requests this one stands for: more than one only in a sample.
     pub fn weight(&self, row: RowId) -> f64 {
-        self.sample
-            .filter(|_| self.row(row).is_sampled)
-            .map_or(1.0, f64::recip)
+        self.sample.filter(|_| self.row(row).is_sampled).map_or(1.0, f64::recip)
     }
 
     /// The answer's text, if it was logged, was kept, and came from the model and not a cache.
     pub fn answer(&self, row: RowId) -> Option<&str> {
-        self.kept
-            .answers
-            .get(row)
-            .filter(|_| self.call(row).cache_hit != Some(true))
+        self.kept.answers.get(row).filter(|_| self.call(row).cache_hit != Some(true))
     }
 
     pub fn has_answers(&self) -> bool {
@@ -238,8 +222,7 @@ impl Traffic {
 
     /// How the request's category may be cached.
     fn profile(&self, row: RowId, keying: Keying) -> Profile {
-        self.categories
-            .profile(self.name(self.category(row)), keying.key_by.user)
+        self.categories.profile(self.name(self.category(row)), keying.key_by.user)
     }
 
     /// Equal for requests whose prompts have the same text.
@@ -254,46 +237,31 @@ impl Traffic {
 
     /// The start of the prompt, fit to be shown. `None` if it is withheld or was not kept.
     pub fn prompt(&self, row: RowId) -> Option<String> {
-        let kept = self
-            .kept
-            .wordings
-            .get(self.wording(row))
-            .filter(|_| !self.is_withheld(row))?;
+        let kept = self.kept.wordings.get(self.wording(row)).filter(|_| !self.is_withheld(row))?;
         Some(self.excerpt(kept))
     }
 
     /// The first prompt of these requests that can be shown or, in brackets, why there is none.
     pub fn prompt_of(&self, arrivals: &[Arrival]) -> String {
-        let mut rows = arrivals
-            .iter()
-            .take(WORDINGS_TRIED)
-            .map(|arrival| arrival.row);
-        rows.clone()
-            .find_map(|row| self.prompt(row))
-            .unwrap_or_else(|| {
-                if rows.any(|row| self.is_withheld(row)) {
-                    "(withheld: one user's own data)"
-                } else {
-                    "(text not kept)"
-                }
-                .to_owned()
-            })
+        let mut rows = arrivals.iter().take(WORDINGS_TRIED).map(|arrival| arrival.row);
+        rows.clone().find_map(|row| self.prompt(row)).unwrap_or_else(|| {
+            if rows.any(|row| self.is_withheld(row)) {
+                "(withheld: one user's own data)"
+            } else {
+                "(text not kept)"
+            }
+            .to_owned()
+        })
     }
 
     /// The start of the answer, fit to be shown.
     pub fn shown_answer(&self, row: RowId) -> Option<String> {
-        self.answer(row)
-            .filter(|_| !self.is_withheld(row))
-            .map(|answer| self.excerpt(answer))
+        self.answer(row).filter(|_| !self.is_withheld(row)).map(|answer| self.excerpt(answer))
     }
 
     /// The text with its secrets masked, unless the user asked for them.
     pub fn shown(&self, text: &str) -> String {
-        if self.unmask {
-            text.to_owned()
-        } else {
-            text::mask(text).into_owned()
-        }
+        if self.unmask { text.to_owned() } else { text::mask(text).into_owned() }
     }
 
     fn excerpt(&self, text: &str) -> String {
@@ -306,10 +274,7 @@ impl Traffic {
 
     /// What a report says about the sample, given the 95% margin of its main rate.
     pub fn sampling(&self, margin: impl FnOnce() -> f64) -> Option<Sampling> {
-        self.sample.map(|rate| Sampling {
-            rate,
-            margin: margin(),
-        })
+        self.sample.map(|rate| Sampling { rate, margin: margin() })
     }
 }
 
@@ -323,8 +288,7 @@ impl Kept {
             }
             self.answers.push(batch.answers.get(n));
             if row.has_prompt {
-                self.wordings
-                    .offer(row.text[0], row.text_at(level), batch.prompts.get(n));
+                self.wordings.offer(row.text[0], row.text_at(level), batch.prompts.get(n));
             }
             self.rows.push(row);
         }

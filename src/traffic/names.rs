@@ -10,10 +10,7 @@ pub struct Names {
 
 impl Default for Names {
     fn default() -> Self {
-        Self {
-            ids: HashMap::default(),
-            names: vec!["".into()],
-        }
+        Self { ids: HashMap::default(), names: vec!["".into()] }
     }
 }
 

@@ -45,10 +45,7 @@ impl Traffic {
         settings: &MatchSettings,
         progress: &ProgressBar,
     ) -> anyhow::Result<()> {
-        let keying = Keying {
-            level: Level::Similar,
-            ..self.keying
-        };
+        let keying = Keying { level: Level::Similar, ..self.keying };
         let similar = self.clusters(keying);
         let representatives: Vec<_> = self
             .answered
@@ -63,10 +60,7 @@ impl Traffic {
                 .wordings
                 .get(self.wording(row))
                 .filter(|text| super::texts::is_whole(text, Level::Semantic));
-            (
-                self.scoped(0, row, keying, Busters::default()),
-                whole.unwrap_or(""),
-            )
+            (self.scoped(0, row, keying, Busters::default()), whole.unwrap_or(""))
         };
         let sweep = semantic.cluster(
             &representatives.iter().map(prompt).collect::<Vec<_>>(),
@@ -74,12 +68,7 @@ impl Traffic {
             progress,
         )?;
 
-        self.meanings = self
-            .kept
-            .rows
-            .iter()
-            .map(|row| row.text_at(Level::Similar))
-            .collect();
+        self.meanings = self.kept.rows.iter().map(|row| row.text_at(Level::Similar)).collect();
         for (&row, &cluster) in self.answered.iter().zip(&similar.of) {
             let leader =
                 representatives[Paraphrases::leader(&sweep.steps[sweep.chosen], cluster) as usize];
@@ -92,11 +81,7 @@ impl Traffic {
                 count(sweep.candidates as u64)
             ));
         }
-        self.paraphrases = Some(Paraphrases {
-            sweep,
-            similar,
-            representatives,
-        });
+        self.paraphrases = Some(Paraphrases { sweep, similar, representatives });
         Ok(())
     }
 }

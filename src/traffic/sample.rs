@@ -63,9 +63,7 @@ impl Sieve {
     ) -> anyhow::Result<Self> {
         let is_stream = |path: &PathBuf| {
             path.as_os_str() == "-"
-                || path
-                    .metadata()
-                    .is_ok_and(|found| !found.is_file() && !found.is_dir())
+                || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
         };
         anyhow::ensure!(rate > 0.0, "--sample must be above 0");
         anyhow::ensure!(
@@ -77,9 +75,7 @@ impl Sieve {
             "--sample would part paraphrases from each other; use it with --match similar or below"
         );
 
-        let counters: Vec<_> = std::iter::repeat_with(AtomicU32::default)
-            .take(COUNTERS)
-            .collect();
+        let counters: Vec<_> = std::iter::repeat_with(AtomicU32::default).take(COUNTERS).collect();
         count(Gate::Count(&counters))?;
         let counts: Vec<_> = counters.into_iter().map(AtomicU32::into_inner).collect();
         let warm = *counts.clone().select_nth_unstable(COUNTERS - 1 - HOTTEST).1;
@@ -92,12 +88,7 @@ impl Sieve {
 
 /// Half of the 95% interval around Σ part / Σ whole, from each cluster's weight, part and whole.
 pub fn margin(clusters: impl Iterator<Item = [f64; 3]> + Clone) -> f64 {
-    let total = |n: usize| {
-        clusters
-            .clone()
-            .map(|cluster| cluster[0] * cluster[n])
-            .sum::<f64>()
-    };
+    let total = |n: usize| clusters.clone().map(|cluster| cluster[0] * cluster[n]).sum::<f64>();
     let all = total(2).max(1.0);
     let rate = total(1) / all;
     let variance: f64 = clusters

@@ -69,11 +69,7 @@ pub fn cut(text: &str, bytes: usize) -> &str {
 
 /// How much of a prompt is worth keeping.
 pub fn prompt_bytes(level: Level) -> usize {
-    if level == Level::Semantic {
-        SEMANTIC_PROMPT_BYTES
-    } else {
-        PROMPT_BYTES
-    }
+    if level == Level::Semantic { SEMANTIC_PROMPT_BYTES } else { PROMPT_BYTES }
 }
 
 /// Whether a prompt that was kept for `level` cannot have been cut.
@@ -86,13 +82,7 @@ pub fn excerpt(text: &str, mask: impl Fn(&str) -> String) -> String {
     let start = cut(text, PROMPT_BYTES);
     let masked = mask(start);
     let (length, was_cut) = (masked.chars().count(), !is_whole(start, Level::Exact));
-    match (if was_cut {
-        length.saturating_sub(TORN_CHARS)
-    } else {
-        length
-    })
-    .min(SHOWN_CHARS)
-    {
+    match (if was_cut { length.saturating_sub(TORN_CHARS) } else { length }).min(SHOWN_CHARS) {
         shown if shown == length && !was_cut => masked,
         shown => masked.chars().take(shown).chain(['…']).collect(),
     }
@@ -110,12 +100,7 @@ impl AnswerSample {
     /// Adds the next row's answer, or `""` for none.
     pub fn push(&mut self, answer: &str) {
         let passes = |row: usize, bar: u64| mix(row as u64, 0) >= bar;
-        self.answers
-            .push(if passes(self.answers.ends.len(), self.bar) {
-                answer
-            } else {
-                ""
-            });
+        self.answers.push(if passes(self.answers.ends.len(), self.bar) { answer } else { "" });
         while self.answers.text.len() > ANSWER_BUDGET {
             self.bar += (u64::MAX - self.bar) / 3;
             self.answers.retain(|row| passes(row, self.bar));
@@ -148,18 +133,8 @@ pub struct Wordings {
 
 impl Wordings {
     pub fn new(level: Level) -> Self {
-        let counters = vec![
-            0;
-            if level == Level::Semantic {
-                0
-            } else {
-                COUNTERS
-            }
-        ];
-        Self {
-            counters,
-            ..Self::default()
-        }
+        let counters = vec![0; if level == Level::Semantic { 0 } else { COUNTERS }];
+        Self { counters, ..Self::default() }
     }
 
     pub fn offer(&mut self, wording: u64, cluster: u64, text: &str) {
@@ -182,9 +157,7 @@ impl Wordings {
     }
 
     pub fn get(&self, wording: u64) -> Option<&str> {
-        self.by_hash
-            .get(&wording)
-            .map(|&n| self.texts.get(n as usize))
+        self.by_hash.get(&wording).map(|&n| self.texts.get(n as usize))
     }
 }
 
@@ -199,10 +172,7 @@ mod tests {
         (0..rows).for_each(|row| sample.push(&answer(row)));
         let kept: Vec<_> = (0..rows)
             .filter(|&row| {
-                sample
-                    .get(row as RowId)
-                    .inspect(|text| assert_eq!(**text, answer(row)))
-                    .is_some()
+                sample.get(row as RowId).inspect(|text| assert_eq!(**text, answer(row))).is_some()
             })
             .collect();
         assert!((rows / 5..=rows / 3).contains(&kept.len()));

@@ -67,11 +67,8 @@ pub struct Key<'a> {
 
 impl Lane {
     pub fn key(&self, rank: usize) -> Key<'_> {
-        let (start, span) = (
-            rank.checked_sub(1)
-                .map_or(0, |before| self.keys[before].end),
-            &self.keys[rank],
-        );
+        let (start, span) =
+            (rank.checked_sub(1).map_or(0, |before| self.keys[before].end), &self.keys[rank]);
         Key {
             rank,
             arrivals: &self.arrivals[start as usize..span.end as usize],
@@ -127,45 +124,27 @@ impl Trace {
         let (key_of, mut drafts) =
             split_by_category(traffic, rows, &clusters.of[untimed..], clusters.sizes.len());
 
-        let used = drafts
-            .iter()
-            .zip(0_u32..)
-            .filter(|(draft, _)| draft.size > 0);
-        let mut order: Vec<_> = used
-            .map(|(draft, key)| (draft.category, Reverse(draft.size), key))
-            .collect();
+        let used = drafts.iter().zip(0_u32..).filter(|(draft, _)| draft.size > 0);
+        let mut order: Vec<_> =
+            used.map(|(draft, key)| (draft.category, Reverse(draft.size), key)).collect();
         order.par_sort_by_key(|&(category, size, _)| (category, size));
         let mut lanes: Vec<Lane> = Vec::new();
         let mut category = None;
         for (_, _, key) in order {
             let draft = &mut drafts[key as usize];
             if category.replace(draft.category) != Some(draft.category) {
-                let (name, profile) = (
-                    traffic.name(draft.category).to_owned(),
-                    traffic.profile(draft.first, keying),
-                );
-                lanes.push(Lane {
-                    name,
-                    profile,
-                    arrivals: Vec::new(),
-                    keys: Vec::new(),
-                });
+                let (name, profile) =
+                    (traffic.name(draft.category).to_owned(), traffic.profile(draft.first, keying));
+                lanes.push(Lane { name, profile, arrivals: Vec::new(), keys: Vec::new() });
             }
             draft.lane = lanes.len() as u32 - 1;
             let keys = &mut lanes[draft.lane as usize].keys;
             draft.next = keys.last().map_or(0, |key| key.end);
             let (weight, salt) = (
                 traffic.weight(draft.first) as f32,
-                mix(
-                    traffic.wording(draft.first),
-                    traffic.row(draft.first).context,
-                ),
+                mix(traffic.wording(draft.first), traffic.row(draft.first).context),
             );
-            keys.push(KeySpan {
-                end: draft.next + draft.size,
-                weight,
-                salt,
-            });
+            keys.push(KeySpan { end: draft.next + draft.size, weight, salt });
         }
         for lane in &mut lanes {
             lane.arrivals =
@@ -177,10 +156,7 @@ impl Trace {
             draft.next += 1;
         }
         lanes.sort_by(|a, b| {
-            b.arrivals
-                .len()
-                .cmp(&a.arrivals.len())
-                .then_with(|| a.name.cmp(&b.name))
+            b.arrivals.len().cmp(&a.arrivals.len()).then_with(|| a.name.cmp(&b.name))
         });
         Self { keying, lanes }
     }

@@ -24,28 +24,15 @@ fn pages() -> Vec<(PathBuf, String)> {
     let pages = docs
         .filter(|path| path.extension().is_some_and(|ending| ending == "md"))
         .chain([Path::new(ROOT).join("README.md")]);
-    pages
-        .map(|path| (path.clone(), std::fs::read_to_string(path).unwrap()))
-        .collect()
+    pages.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
 }
 
 /// The arguments of a command line, up to any pipe, redirection or comment.
 fn arguments(line: &str) -> Vec<String> {
     let word = Regex::new(r#"'([^']*)'|"([^"]*)"|(\S+)"#).unwrap();
-    let words = word
-        .captures_iter(line)
-        .take_while(|word| !word[0].starts_with(['|', '>', '<', '#', '&']));
-    words
-        .map(|word| {
-            word.iter()
-                .skip(1)
-                .flatten()
-                .next()
-                .unwrap()
-                .as_str()
-                .to_owned()
-        })
-        .collect()
+    let words =
+        word.captures_iter(line).take_while(|word| !word[0].starts_with(['|', '>', '<', '#', '&']));
+    words.map(|word| word.iter().skip(1).flatten().next().unwrap().as_str().to_owned()).collect()
 }
 
 #[test]
@@ -55,18 +42,9 @@ fn sample_output_is_what_the_commands_print() {
     for (path, page) in pages() {
         let true_page = sample.replace_all(&page, |found: &Captures<'_>| {
             let output = Run::from(
-                ttlscope()
-                    .current_dir(ROOT)
-                    .args(arguments(&found[1]))
-                    .output()
-                    .unwrap(),
+                ttlscope().current_dir(ROOT).args(arguments(&found[1])).output().unwrap(),
             );
-            assert!(
-                matches!(output.code, Some(0 | 1)),
-                "{}: {}",
-                &found[1],
-                output.stderr
-            );
+            assert!(matches!(output.code, Some(0 | 1)), "{}: {}", &found[1], output.stderr);
             let shown = match found[2].strip_suffix(CUT) {
                 Some(start) => {
                     output
@@ -96,13 +74,7 @@ fn sample_output_is_what_the_commands_print() {
 #[test]
 fn every_command_in_the_docs_parses() {
     let command = Regex::new(r"(?m)^\s*(?:\$ |- |- run: |run: )?ttlscope ((?:.*\\\n)*.*)").unwrap();
-    let blocks = |page: &str| {
-        page.split("```")
-            .skip(1)
-            .step_by(2)
-            .collect::<Vec<_>>()
-            .join("\n")
-    };
+    let blocks = |page: &str| page.split("```").skip(1).step_by(2).collect::<Vec<_>>().join("\n");
     let mut checked = 0;
     for (path, page) in pages() {
         for found in command.captures_iter(&blocks(&page)) {
@@ -130,14 +102,10 @@ fn every_command_in_the_docs_parses() {
 
 #[test]
 fn every_settings_sample_is_valid_and_every_link_leads_somewhere() {
-    let (settings, link) = (
-        Regex::new(r"(?s)```toml\n(.*?)```").unwrap(),
-        Regex::new(r"\]\(([^)#:]+)[)#]").unwrap(),
-    );
+    let (settings, link) =
+        (Regex::new(r"(?s)```toml\n(.*?)```").unwrap(), Regex::new(r"\]\(([^)#:]+)[)#]").unwrap());
     for (path, page) in pages() {
-        for found in settings
-            .captures_iter(&page)
-            .filter(|found| !found[1].starts_with("version"))
+        for found in settings.captures_iter(&page).filter(|found| !found[1].starts_with("version"))
         {
             let parsed = toml::from_str::<ttlscope::config::Settings>(&found[1]);
             assert!(parsed.is_ok(), "{}: {parsed:?}", path.display());
@@ -155,16 +123,10 @@ fn every_settings_sample_is_valid_and_every_link_leads_somewhere() {
 
 #[test]
 fn the_demo_log_is_the_generators() {
-    let shop = Shop {
-        stamped: 0.12,
-        logs_category: false,
-        ..Shop::default()
-    };
+    let shop = Shop { stamped: 0.12, logs_category: false, ..Shop::default() };
     let (path, expected) = (
         fixture("week.jsonl.gz"),
-        shop.visits()
-            .map(|visit| format!("{}\n", visit.record))
-            .collect::<String>(),
+        shop.visits().map(|visit| format!("{}\n", visit.record)).collect::<String>(),
     );
     let stored = || {
         let mut text = String::new();
@@ -194,15 +156,8 @@ fn every_table_fits_100_columns_and_ends_with_what_to_do_next() {
         &["report", log, "--redis", redis],
     ] {
         let text = Run::from(ttlscope().current_dir(ROOT).args(args).output().unwrap()).stdout;
-        assert!(
-            text.lines()
-                .all(|line| line.width() <= 100 && !line.contains('\x1b')),
-            "{text}"
-        );
-        assert!(
-            text.rsplit("\n\n").next().unwrap().starts_with("Next\n"),
-            "{text}"
-        );
+        assert!(text.lines().all(|line| line.width() <= 100 && !line.contains('\x1b')), "{text}");
+        assert!(text.rsplit("\n\n").next().unwrap().starts_with("Next\n"), "{text}");
     }
 }
 
@@ -224,13 +179,7 @@ fn colour_is_offered_and_no_color_takes_it_away() {
 fn completions_the_man_page_and_the_schema_cover_the_interface() {
     let folder = Folder::new();
     for shell in ["bash", "zsh", "fish"] {
-        assert!(
-            folder
-                .run(&["completions", shell])
-                .exits(0)
-                .stdout
-                .contains("stale-budget")
-        );
+        assert!(folder.run(&["completions", shell]).exits(0).stdout.contains("stale-budget"));
     }
     let man = folder.run(&["man"]).exits(0).stdout;
     assert!(
@@ -249,10 +198,7 @@ fn completions_the_man_page_and_the_schema_cover_the_interface() {
 #[test]
 fn settings_are_found_upward_and_a_mistake_in_them_names_its_line() {
     let folder = Folder::new();
-    folder.write(
-        "ttlscope.toml",
-        "\u{feff}[cost]\r\nstale_budget = \"2%\"\r\nstale_buget = 1\r\n",
-    );
+    folder.write("ttlscope.toml", "\u{feff}[cost]\r\nstale_budget = \"2%\"\r\nstale_buget = 1\r\n");
     folder.write("deep/er/log.jsonl", "{\"prompt\": \"hello\"}\n");
     let run = Run::from(
         folder
@@ -261,8 +207,7 @@ fn settings_are_found_upward_and_a_mistake_in_them_names_its_line() {
             .output()
             .unwrap(),
     );
-    run.exits(2)
-        .says("ttlscope.toml, line 3: unknown field `stale_buget`");
+    run.exits(2).says("ttlscope.toml, line 3: unknown field `stale_buget`");
 }
 
 #[test]
@@ -277,8 +222,5 @@ fn a_closed_pipe_is_no_error() {
         .stdout(writer)
         .output()
         .unwrap();
-    assert_eq!(
-        (output.status.code(), &output.stderr[..]),
-        (Some(0), &b""[..])
-    );
+    assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]));
 }

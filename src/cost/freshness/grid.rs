@@ -10,9 +10,7 @@ use std::sync::LazyLock;
 const LIVES: usize = 24;
 const PLATEAUS: [f64; 2] = [0.995, 0.5];
 pub const RATES: usize = LIVES * PLATEAUS.len();
-pub const NOISES: [f32; 11] = [
-    0.0005, 0.005, 0.02, 0.05, 0.1, 0.16, 0.24, 0.35, 0.5, 0.7, 0.95,
-];
+pub const NOISES: [f32; 11] = [0.0005, 0.005, 0.02, 0.05, 0.1, 0.16, 0.24, 0.35, 0.5, 0.7, 0.95];
 /// Gaps are tabulated at two knots an octave, from none to four years.
 pub const KNOTS: usize = 56;
 
@@ -30,10 +28,7 @@ pub fn life(rate: usize) -> f64 {
 /// and first mantissa bit are the knot, which spares every replayed hit a logarithm.
 fn locate(gap_ms: f32) -> (usize, f32) {
     let bits = (1.0 + gap_ms * 0.001).to_bits() - 1.0_f32.to_bits();
-    (
-        ((bits >> 22) as usize).min(KNOTS - 2),
-        (bits & 0x3f_ffff) as f32 / 0x40_0000 as f32,
-    )
+    (((bits >> 22) as usize).min(KNOTS - 2), (bits & 0x3f_ffff) as f32 / 0x40_0000 as f32)
 }
 
 pub fn nearest_knot(gap_ms: i64) -> usize {
@@ -63,12 +58,7 @@ pub static LOG_CHANCES: LazyLock<Vec<[ByKind; 2]>> = LazyLock::new(|| {
         })
     };
     (0..KNOTS)
-        .map(|knot| {
-            [
-                table(knot, |differ| 1.0 - differ),
-                table(knot, |differ| differ),
-            ]
-        })
+        .map(|knot| [table(knot, |differ| 1.0 - differ), table(knot, |differ| differ)])
         .collect()
 });
 
@@ -86,10 +76,7 @@ impl Curve {
         for (&weight, changed) in rates.iter().zip(CHANGED.iter()) {
             add_scaled(&mut curve, changed, weight);
         }
-        Self {
-            chances: curve,
-            pace: pace as f32,
-        }
+        Self { chances: curve, pace: pace as f32 }
     }
 
     pub fn at(&self, age_ms: i64) -> f32 {

@@ -20,11 +20,7 @@ impl Mixture {
         // Change that is faster than every gap looks just like noise. Fast rates start small, so
         // they only gain weight from questions whose answers are seen to hold for a moment.
         let rates = std::array::from_fn(|rate| (grid::life(rate) / DAY as f64).min(1.0) as f32);
-        let mut mixture = Self {
-            noises: [1.0; NOISES.len()],
-            rates,
-        }
-        .normalised();
+        let mut mixture = Self { noises: [1.0; NOISES.len()], rates }.normalised();
         for _ in 0..ROUNDS {
             let mut pull = [[0.0; RATES]; NOISES.len()];
             for likelihood in likelihoods {
@@ -57,11 +53,7 @@ impl Mixture {
     }
 
     pub fn mean_noise(&self) -> f32 {
-        self.noises
-            .iter()
-            .zip(NOISES)
-            .map(|(share, noise)| share * noise)
-            .sum()
+        self.noises.iter().zip(NOISES).map(|(share, noise)| share * noise).sum()
     }
 
     fn chance_of(&self, likelihood: &ByKind) -> f32 {

@@ -83,9 +83,7 @@ impl Freshness {
         let pairs: Vec<_> = questions
             .par_iter()
             .map(|question| {
-                Pairs::of(super::within(&question.history, window, |answer| {
-                    answer.time_ms
-                }))
+                Pairs::of(super::within(&question.history, window, |answer| answer.time_ms))
             })
             .collect();
         let count = pairs.iter().map(|pairs| pairs.count).sum();
@@ -98,17 +96,11 @@ impl Freshness {
         let odds: Vec<_> = likelihoods
             .par_iter()
             .map(|likelihood| mixture.given(likelihood))
-            .chain(
-                rest.par_iter()
-                    .map(|pairs| mixture.given(&pairs.likelihood())),
-            )
+            .chain(rest.par_iter().map(|pairs| mixture.given(&pairs.likelihood())))
             .collect();
 
         let repeats: f64 = questions.iter().map(|question| question.repeats).sum();
-        let mut overall = Mixture {
-            noises: [0.0; NOISES.len()],
-            rates: [0.0; RATES],
-        };
+        let mut overall = Mixture { noises: [0.0; NOISES.len()], rates: [0.0; RATES] };
         for (odds, question) in odds.iter().zip(questions) {
             let share = (question.repeats / repeats) as f32;
             grid::add_scaled(&mut overall.noises, &odds.noises, share);
@@ -129,17 +121,14 @@ impl Freshness {
 
     /// The curve of the n-th most asked question.
     pub fn curve(&self, question: usize) -> Curve {
-        self.questions.get(question).map_or_else(
-            || self.others.clone(),
-            |rates| Curve::of(rates, self.pace.factor),
-        )
+        self.questions
+            .get(question)
+            .map_or_else(|| self.others.clone(), |rates| Curve::of(rates, self.pace.factor))
     }
 
     /// The 90% interval around a stale rate.
     pub fn interval(&self, stale_rate: f64) -> [f64; 2] {
-        self.pace
-            .bounds
-            .map(|factor| (stale_rate * factor).min(1.0))
+        self.pace.bounds.map(|factor| (stale_rate * factor).min(1.0))
     }
 
     /// The mean seconds between a question's changes, if it changes far more often than most.
@@ -164,11 +153,8 @@ impl Change {
                 share: share_with_life(&overall.rates, lives).min(1.0).into(),
             }
         };
-        let unreadable = overall
-            .noises
-            .iter()
-            .zip(NOISES)
-            .filter(|(_, noise)| f64::from(*noise) > MOST_NOISE);
+        let unreadable =
+            overall.noises.iter().zip(NOISES).filter(|(_, noise)| f64::from(*noise) > MOST_NOISE);
         let median = median_life(&overall.rates) / pace.factor;
         Self {
             pairs,
@@ -185,10 +171,7 @@ impl Change {
 }
 
 fn share_with_life(rates: &ByRate, lives: Range<f64>) -> f32 {
-    (0..RATES)
-        .filter(|&rate| lives.contains(&grid::life(rate)))
-        .map(|rate| rates[rate])
-        .sum()
+    (0..RATES).filter(|&rate| lives.contains(&grid::life(rate))).map(|rate| rates[rate]).sum()
 }
 
 /// Each rate of the grid stands for the octave around it.

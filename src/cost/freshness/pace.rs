@@ -52,9 +52,7 @@ impl Pace {
         let correction = (score - shared * noise_score) / (information + DOUBT);
         let error = (Z / information.sqrt()).hypot(SMALLEST_ERROR);
         Self {
-            factor: correction
-                .clamp(-LARGEST_CORRECTION, LARGEST_CORRECTION)
-                .exp(),
+            factor: correction.clamp(-LARGEST_CORRECTION, LARGEST_CORRECTION).exp(),
             bounds: [
                 (1.0 - error).max(0.0),
                 1.0 + error.hypot(UNSEEN_CHANGES / changes.max(1e-12)),

@@ -37,14 +37,11 @@ impl Pairs {
                     [usize::from(before.facts.differ(&after.facts))] += weight;
             }
         }
-        let by_gap = counts
-            .into_iter()
-            .enumerate()
-            .map(|(knot, [agree, differ])| AtGap {
-                knot,
-                agree,
-                differ,
-            });
+        let by_gap = counts.into_iter().enumerate().map(|(knot, [agree, differ])| AtGap {
+            knot,
+            agree,
+            differ,
+        });
         Self {
             count: history.len().saturating_sub(1),
             by_gap: by_gap.filter(|at| at.agree + at.differ > 0.0).collect(),
@@ -69,11 +66,7 @@ impl Pairs {
             .copied()
             .fold(f32::MIN, |best, cell| if cell > best { cell } else { best });
         for cell in cells {
-            *cell = if *cell < best - HOPELESS {
-                0.0
-            } else {
-                (*cell - best).exp()
-            };
+            *cell = if *cell < best - HOPELESS { 0.0 } else { (*cell - best).exp() };
         }
         table
     }

@@ -47,10 +47,8 @@ pub fn survey(dialer: &Dialer, contacts: &[&[Address]], replicas: bool) -> Resul
             let primaries = layout.shards.iter().map(|shard| shard.primary.clone());
             primaries.collect()
         };
-        let new: Vec<_> = candidates
-            .into_iter()
-            .filter(|address| asked.insert(address.clone()))
-            .collect();
+        let new: Vec<_> =
+            candidates.into_iter().filter(|address| asked.insert(address.clone())).collect();
         if new.is_empty() && !views.is_empty() {
             let members = || views.iter().flatten();
             let addresses: BTreeSet<_> = members().map(|node| node.address.clone()).collect();
@@ -86,9 +84,8 @@ fn view(dialer: &Dialer, address: &Address) -> Result<Vec<Member>, Fault> {
     let lines = nodes.lines().filter_map(|line| parse_node(line, address));
     let mut members: Vec<_> = lines.collect();
     // Only SLOTS gives the endpoint that clients are meant to use, which may be a host name.
-    let endpoints: BTreeMap<_, _> = (by_slots.iter().flatten())
-        .map(|member| (&member.id, &member.address))
-        .collect();
+    let endpoints: BTreeMap<_, _> =
+        (by_slots.iter().flatten()).map(|member| (&member.id, &member.address)).collect();
     for member in &mut members {
         if let Some(&endpoint) = endpoints.get(&member.id) {
             member.address = endpoint.clone();
@@ -158,10 +155,10 @@ fn parse_slots(ranges: &[Value], speaker: &Address) -> Vec<Member> {
         };
         let mut primary = member(primary)?;
         primary.slots.push(*first as usize..=*last as usize);
-        let replicas = replicas.iter().filter_map(member).map(|replica| Member {
-            replica_of: Some(primary.id.clone()),
-            ..replica
-        });
+        let replicas = replicas
+            .iter()
+            .filter_map(member)
+            .map(|replica| Member { replica_of: Some(primary.id.clone()), ..replica });
         let mut members: Vec<_> = replicas.collect();
         members.push(primary);
         Some(members)
@@ -194,15 +191,9 @@ fn combine(views: &[Vec<Member>], replicas: bool) -> Layout {
             .filter(|member| !failing.contains(&member.id))
             .map(|member| &member.address)
             .min();
-        Some(Shard {
-            primary: primary.clone(),
-            source: replica.unwrap_or(primary).clone(),
-            holds,
-        })
+        Some(Shard { primary: primary.clone(), source: replica.unwrap_or(primary).clone(), holds })
     };
-    Layout {
-        shards: held.into_iter().filter_map(shard).collect(),
-    }
+    Layout { shards: held.into_iter().filter_map(shard).collect() }
 }
 
 #[cfg(test)]

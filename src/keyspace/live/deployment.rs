@@ -49,18 +49,14 @@ impl Deployment {
         let mode = greeting.mode.as_deref();
         let kind = match (mode, options.server.sentinel_master.clone()) {
             (Some("sentinel") | None, Some(master)) => Kind::Sentinel { master },
-            (Some("sentinel"), None) => Kind::Sentinel {
-                master: only_master(&mut greeting.link)?,
-            },
+            (Some("sentinel"), None) => Kind::Sentinel { master: only_master(&mut greeting.link)? },
             (_, Some(_)) => {
                 return Err(Fault::Refused(
                     "it is not a Sentinel; check the port, or leave the master's name out".into(),
                 ));
             }
             _ if options.settings.single_node => Kind::Single(seed.clone()),
-            (Some("cluster"), _) => Kind::Cluster {
-                members: Vec::new(),
-            },
+            (Some("cluster"), _) => Kind::Cluster { members: Vec::new() },
             (Some(_), _) => Kind::Single(seed.clone()),
             (None, _) => {
                 remarks.gap(format!(
@@ -157,12 +153,7 @@ impl Greeting {
             Some(mode) => Some(mode),
             None => link.hello("mode")?,
         };
-        Ok(Self {
-            link,
-            dialer,
-            mode,
-            time: field(&info, "server_time_usec"),
-        })
+        Ok(Self { link, dialer, mode, time: field(&info, "server_time_usec") })
     }
 }
 
@@ -189,11 +180,8 @@ fn ask_sentinel(sentinel: &mut Link, master: &str, replica: bool) -> Result<Layo
     let (host, port) = found.ok_or_else(|| {
         Fault::Refused("this Sentinel watches no primary of that name; check the name".to_owned())
     })?;
-    let replicas: Vec<Description> = if replica {
-        sentinel.call("SENTINEL REPLICAS", &name)?
-    } else {
-        Vec::new()
-    };
+    let replicas: Vec<Description> =
+        if replica { sentinel.call("SENTINEL REPLICAS", &name)? } else { Vec::new() };
     let healthy = |replica: &Description| {
         let get = |name| replica.get(name).map(String::as_str);
         let address = Address::tcp(get("ip")?, get("port")?.parse().ok()?);

@@ -26,9 +26,7 @@ impl Layout {
             primary,
             holds: vec![true; SLOTS],
         };
-        Self {
-            shards: vec![shard],
-        }
+        Self { shards: vec![shard] }
     }
 
     /// The nodes to scan for a slot's keys: two while it is being moved.

@@ -50,11 +50,7 @@ impl Ledger {
 
     /// Makes room for a node's keys at once, which leaves no outgrown tables behind.
     pub fn expect(&mut self, keys: u64) {
-        self.expected = self
-            .expected
-            .saturating_add(keys)
-            .min(self.budget)
-            .min(MOST_EXPECTED);
+        self.expected = self.expected.saturating_add(keys).min(self.budget).min(MOST_EXPECTED);
         let each = self.expected as usize / TABLES;
         for table in &mut self.seen {
             table.reserve(each.saturating_sub(table.len()));

@@ -55,10 +55,7 @@ impl Dialer {
     }
 
     pub fn with_credentials(&self, credentials: Credentials) -> Self {
-        Self {
-            credentials,
-            ..self.clone()
-        }
+        Self { credentials, ..self.clone() }
     }
 
     fn broken(&self, error: &io::Error, what: &str) -> Fault {
@@ -210,9 +207,7 @@ impl Link {
         } else if says("max number of clients") {
             Err(Fault::Lost("it has too many clients".to_owned()))
         } else if says("unknown command") {
-            Err(Fault::Refused(
-                "it has no AUTH command; leave the password out".to_owned(),
-            ))
+            Err(Fault::Refused("it has no AUTH command; leave the password out".to_owned()))
         } else {
             Err(Fault::Refused(
                 "authentication failed; check the user name and the password".to_owned(),

@@ -77,9 +77,7 @@ impl Options {
     }
 
     fn dialer(&self) -> anyhow::Result<Dialer> {
-        let Self {
-            server, settings, ..
-        } = self;
+        let Self { server, settings, .. } = self;
         let Seconds(timeout) = settings.timeout.unwrap_or(DEFAULT_TIMEOUT);
         anyhow::ensure!(timeout > 0, "the timeout must be at least 1s");
         let tls = || tls::Tls::new(settings, server.seeds[0].host(), self.insecure);
@@ -106,10 +104,7 @@ pub fn scan(options: &Options, progress: &ProgressBar) -> anyhow::Result<Keyspac
     let settings = &options.settings;
     let mut scan = Scan {
         options,
-        dialer: Dialer {
-            proven: true,
-            ..dialer
-        },
+        dialer: Dialer { proven: true, ..dialer },
         clustered: deployment.clustered,
         glob: settings.pattern.as_deref(),
         clock: Clock::new(deployment.time),
@@ -153,12 +148,7 @@ pub fn scan(options: &Options, progress: &ProgressBar) -> anyhow::Result<Keyspac
     if let Some(glob) = scan.glob {
         summary.narrow_to(glob);
     }
-    Ok(Keyspace {
-        scan: summary,
-        nodes: outcome.nodes,
-        patterns,
-        queue_lengths,
-    })
+    Ok(Keyspace { scan: summary, nodes: outcome.nodes, patterns, queue_lengths })
 }
 
 fn explain_blind_spots(outcome: &Outcome, databases: &[u32], remarks: &mut Remarks) {
@@ -169,10 +159,7 @@ fn explain_blind_spots(outcome: &Outcome, databases: &[u32], remarks: &mut Remar
         );
     }
     let of_node = |node: &Node| -> u64 {
-        databases
-            .iter()
-            .map(|&database| node.hashes_with_field_expiry(database))
-            .sum()
+        databases.iter().map(|&database| node.hashes_with_field_expiry(database)).sum()
     };
     let hashes: u64 = outcome.nodes.iter().map(of_node).sum();
     if hashes > 0 {
@@ -281,10 +268,7 @@ struct Clock {
 impl Clock {
     fn new(server_microseconds: Option<i64>) -> Self {
         let told = server_microseconds.and_then(|time| Timestamp::from_microsecond(time).ok());
-        Self {
-            start: told.unwrap_or_else(Timestamp::now),
-            started: Instant::now(),
-        }
+        Self { start: told.unwrap_or_else(Timestamp::now), started: Instant::now() }
     }
 
     fn now(&self) -> Timestamp {

@@ -55,10 +55,7 @@ impl Pulse {
         };
         let is_ours = |command: &str| {
             let family = command.split('|').next();
-            matches!(
-                family,
-                Some("scan" | "pttl" | "ttl" | "type" | "memory" | "info")
-            )
+            matches!(family, Some("scan" | "pttl" | "ttl" | "type" | "memory" | "info"))
         };
         let others = fields(info)
             .filter(|(name, _)| name.strip_prefix("cmdstat_").is_some_and(|it| !is_ours(it)))
@@ -135,16 +132,8 @@ impl Pacer {
     }
 
     pub fn page_keys(&self) -> usize {
-        let usual = if self.alone {
-            PAGE_KEYS
-        } else {
-            SHARED_PAGE_KEYS
-        };
-        let usual = if self.round_trip > FAR {
-            2 * usual
-        } else {
-            usual
-        };
+        let usual = if self.alone { PAGE_KEYS } else { SHARED_PAGE_KEYS };
+        let usual = if self.round_trip > FAR { 2 * usual } else { usual };
         self.page_keys.min(self.count.unwrap_or(usual))
     }
 
@@ -194,11 +183,7 @@ impl Pacer {
 
     pub fn record(&mut self, pulse: Pulse, busy: bool) {
         self.alone = (self.pulse.as_ref()).is_some_and(|last| pulse.was_alone_since(last));
-        self.wary = if busy {
-            QUIET_READINGS
-        } else {
-            self.wary.saturating_sub(1)
-        };
+        self.wary = if busy { QUIET_READINGS } else { self.wary.saturating_sub(1) };
         self.pulse = Some(pulse);
         self.pulse_interval = (self.pulse_interval * 4).min(PULSE_INTERVAL.1);
     }
@@ -215,10 +200,7 @@ impl RateLimit {
     const BURST: Duration = Duration::from_millis(50);
 
     pub fn new(keys_per_second: NonZeroU32) -> Self {
-        Self {
-            keys_per_second,
-            paid_until: Mutex::new(Instant::now()),
-        }
+        Self { keys_per_second, paid_until: Mutex::new(Instant::now()) }
     }
 
     pub fn page_keys(&self) -> usize {
@@ -242,20 +224,13 @@ mod tests {
     const PAGE: Duration = Duration::from_millis(1);
 
     fn pulse(info: &str, ours: u64, at: Instant) -> Pulse {
-        Pulse {
-            at,
-            ..Pulse::new(&info.replace(' ', "\n"), ours)
-        }
+        Pulse { at, ..Pulse::new(&info.replace(' ', "\n"), ours) }
     }
 
     fn settled_page(info: &str, name_length: usize) -> usize {
         let now = |info: &str| pulse(info, 0, Instant::now());
-        let mut pacer = Pacer::new(
-            Some(now("total_commands_processed:0")),
-            Duration::ZERO,
-            None,
-            true,
-        );
+        let mut pacer =
+            Pacer::new(Some(now("total_commands_processed:0")), Duration::ZERO, None, true);
         pacer.record(now(&format!("{info} total_commands_processed:0")), false);
         for _ in 0..5 {
             pacer.saw(&[vec![0; name_length]]);
@@ -275,25 +250,12 @@ mod tests {
     #[test]
     fn only_the_load_of_others_makes_a_server_busy() {
         let start = Instant::now();
-        let first = pulse(
-            "total_commands_processed:0 used_cpu_sys:0 used_cpu_user:0",
-            0,
-            start,
-        );
+        let first = pulse("total_commands_processed:0 used_cpu_sys:0 used_cpu_user:0", 0, start);
         let later = |info| pulse(info, 900, start + Duration::from_secs(1));
         let busy = |info| later(info).was_busy_since(&first);
-        assert_eq!(
-            busy("total_commands_processed:900 cmdstat_pttl:usec=900000"),
-            Some(false)
-        );
-        assert_eq!(
-            busy("total_commands_processed:901 cmdstat_eval:usec=300000"),
-            Some(true)
-        );
-        assert_eq!(
-            busy("total_commands_processed:999 cmdstat_get:usec=100000"),
-            None
-        );
+        assert_eq!(busy("total_commands_processed:900 cmdstat_pttl:usec=900000"), Some(false));
+        assert_eq!(busy("total_commands_processed:901 cmdstat_eval:usec=300000"), Some(true));
+        assert_eq!(busy("total_commands_processed:999 cmdstat_get:usec=100000"), None);
         assert!(later("used_cpu_sys:0.2 used_cpu_user:0.1").was_busy_without_us(&first));
         assert!(!later("used_cpu_sys:0.1 used_cpu_user:0.1").was_busy_without_us(&first));
         assert!(later("").was_busy_without_us(&first));

@@ -18,9 +18,7 @@ type Fill = fn(&mut Probe, Value);
 /// Each command, what is lost without it, and where its reply goes. Neither touches a key.
 const QUESTIONS: [(&str, &str, Fill); 2] = [
     ("TYPE", "Types", |probe, reply| {
-        probe.key_type = redis::from_redis_value(reply)
-            .ok()
-            .filter(|it| it != "none");
+        probe.key_type = redis::from_redis_value(reply).ok().filter(|it| it != "none");
     }),
     ("MEMORY USAGE", "Sizes", |probe, reply| {
         probe.bytes = redis::from_redis_value(reply).ok();

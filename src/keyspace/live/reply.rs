@@ -82,15 +82,9 @@ mod tests {
     #[test]
     fn other_protocols_and_excesses_are_refused() {
         let (deep, long) = ("*1\r\n".repeat(99), "+".repeat(99_999));
-        for reply in [
-            "HTTP/1.1",
-            "\x15\x03",
-            ":x\r\n",
-            "$9999999999\r\n",
-            "$1\r\nabc",
-            &deep,
-            &long,
-        ] {
+        for reply in
+            ["HTTP/1.1", "\x15\x03", ":x\r\n", "$9999999999\r\n", "$1\r\nabc", &deep, &long]
+        {
             assert_eq!(read_all(reply.as_bytes()), Ok(None), "{reply:.20}");
         }
     }

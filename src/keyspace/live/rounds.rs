@@ -51,9 +51,7 @@ impl Round {
                 && holders.clone().filter(is_new).count() <= 1
         };
         self.covers(slot)
-            && after
-                .holders(slot)
-                .all(|node| self.layout.includes(slot, node))
+            && after.holders(slot).all(|node| self.layout.includes(slot, node))
             && (holders.clone().count() == 1 || previous.is_some_and(follows_up))
     }
 }
@@ -95,9 +93,7 @@ pub fn run(
         });
         // Keys that arrived behind a cursor would be missed by resuming from it.
         for shard in layout.shards.iter().filter(|it| !after.shards.contains(it)) {
-            walks
-                .entry(shard.source.clone())
-                .and_modify(Walk::forget_place);
+            walks.entry(shard.source.clone()).and_modify(Walk::forget_place);
         }
         let round = Round { layout, walked };
         pending.retain(|&slot| !round.settles(slot, previous.as_ref(), &after));
@@ -111,10 +107,7 @@ pub fn run(
         let next_failure = stalled + stalled.min(started.elapsed());
         if pending.iter().all(is_hopeless)
             || next_failure > patience.timeout * TIMEOUTS_OF_PATIENCE
-            || patience
-                .halt
-                .sleep_until(Instant::now() + RETRY_PAUSE)
-                .is_err()
+            || patience.halt.sleep_until(Instant::now() + RETRY_PAUSE).is_err()
         {
             break;
         }
@@ -133,12 +126,7 @@ pub fn run(
         remarks.extend(walk.remarks);
     }
     nodes.sort_by(|a, b| a.address.cmp(&b.address));
-    Outcome {
-        layout,
-        nodes,
-        faults,
-        advanced,
-    }
+    Outcome { layout, nodes, faults, advanced }
 }
 
 /// Walks each node that holds a pending slot and has not refused. Returns those that finished.
@@ -177,16 +165,11 @@ mod tests {
     /// Slot 0 at the nodes named by these letters.
     fn layout(holders: &str) -> Layout {
         let single = |name: char| Layout::single(Address::tcp(&name.to_string(), 1), None).shards;
-        Layout {
-            shards: holders.chars().flat_map(single).collect(),
-        }
+        Layout { shards: holders.chars().flat_map(single).collect() }
     }
 
     fn round(holders: &str, walked: &str) -> Round {
-        Round {
-            layout: layout(holders),
-            walked: layout(walked).holders(0).cloned().collect(),
-        }
+        Round { layout: layout(holders), walked: layout(walked).holders(0).cloned().collect() }
     }
 
     #[test]
@@ -199,13 +182,7 @@ mod tests {
             ("after a failover", Some(("a", "")), ("b", "b"), "b", true),
             ("starts to move", None, ("a", "a"), "ab", false),
             ("moving", None, ("ab", "ab"), "b", false),
-            (
-                "moving, again",
-                Some(("ab", "ab")),
-                ("ab", "ab"),
-                "ab",
-                true,
-            ),
+            ("moving, again", Some(("ab", "ab")), ("ab", "ab"), "ab", true),
             ("source seen", Some(("a", "a")), ("ab", "ab"), "b", true),
             ("source lost", Some(("ab", "b")), ("ab", "ab"), "ab", false),
             ("moved on", Some(("ab", "ab")), ("bc", "bc"), "bc", false),

@@ -50,12 +50,7 @@ impl<'a> Session<'a> {
             scan,
             address: address.clone(),
             run_id: field(text, "run_id"),
-            pacer: Pacer::new(
-                pulse,
-                link.round_trip,
-                options.settings.count,
-                options.paced,
-            ),
+            pacer: Pacer::new(pulse, link.round_trip, options.settings.count, options.paced),
             link,
             info,
             peers: BTreeMap::new(),
@@ -171,9 +166,7 @@ impl<'a> Session<'a> {
             }
         }
         for (address, errands) in errands {
-            let questions = errands
-                .iter()
-                .map(|&(n, asking)| (keys[n].as_ref(), asking));
+            let questions = errands.iter().map(|&(n, asking)| (keys[n].as_ref(), asking));
             let answers = self.ask_peer(&address, command, questions);
             let answers = answers.map_err(|fault| fault.via(&address))?;
             for (&(n, _), answer) in errands.iter().zip(answers) {

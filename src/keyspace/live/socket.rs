@@ -49,10 +49,7 @@ impl Socket {
         let (address, timeout) = (address.clone(), patience.timeout);
         std::thread::spawn(move || sender.send(dial(&address, timeout)));
         let dialled = || receiver.recv_timeout(POLL).or(Err(ErrorKind::WouldBlock))?;
-        Ok(Self {
-            stream: patience.wait(dialled)?,
-            patience: patience.clone(),
-        })
+        Ok(Self { stream: patience.wait(dialled)?, patience: patience.clone() })
     }
 }
 
@@ -62,9 +59,7 @@ fn dial(address: &Address, timeout: Duration) -> io::Result<Box<dyn Stream>> {
             let places: Vec<_> = (host.as_str(), *port).to_socket_addrs()?.collect();
             // An unroutable IPv6 address must leave time for the next one.
             let each = timeout / places.len().clamp(1, 2) as u32;
-            let attempts = places
-                .iter()
-                .map(|place| TcpStream::connect_timeout(place, each));
+            let attempts = places.iter().map(|place| TcpStream::connect_timeout(place, each));
             let stream = super::first_success(attempts).ok_or(ErrorKind::NotFound)??;
             stream.set_nodelay(true)?;
             stream.set_read_timeout(Some(POLL))?;

@@ -26,10 +26,7 @@ pub struct Tls {
 impl Tls {
     /// Reads the certificates. `host` is the one that the user named.
     pub fn new(settings: &RedisSettings, host: &str, insecure: bool) -> anyhow::Result<Self> {
-        #[allow(
-            deprecated,
-            reason = "the post-quantum provider takes minutes to compile"
-        )]
+        #[allow(deprecated, reason = "the post-quantum provider takes minutes to compile")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let name = |text: &str| {
             ServerName::try_from(text.to_owned())
@@ -38,9 +35,7 @@ impl Tls {
         let sni = settings.sni.as_deref().map(name).transpose()?;
         let named = sni.clone().map_or_else(|| name(host), Ok)?;
         let verifier = Verifier {
-            trust: (!insecure)
-                .then(|| Trust::new(settings, named, &provider))
-                .transpose()?,
+            trust: (!insecure).then(|| Trust::new(settings, named, &provider)).transpose()?,
             provider: provider.clone(),
         };
         let builder = ClientConfig::builder_with_provider(provider.clone())
@@ -57,10 +52,7 @@ impl Tls {
                 builder.with_no_client_auth()
             }
         };
-        Ok(Self {
-            config: Arc::new(config),
-            sni,
-        })
+        Ok(Self { config: Arc::new(config), sni })
     }
 
     pub fn session(&self, host: &str) -> anyhow::Result<ClientConnection> {
@@ -127,11 +119,7 @@ impl Trust {
         let mut pinned = file.unwrap_or_default();
         if let Some(folder) = &settings.cacertdir {
             let found = rustls_native_certs::load_certs_from_paths(None, Some(folder)).certs;
-            ensure!(
-                !found.is_empty(),
-                "{} holds no certificate in PEM",
-                folder.display()
-            );
+            ensure!(!found.is_empty(), "{} holds no certificate in PEM", folder.display());
             pinned.extend(found);
         }
         let mut roots = RootCertStore::empty();
@@ -143,11 +131,7 @@ impl Trust {
         let chains = WebPkiServerVerifier::builder_with_provider(roots.into(), provider.clone())
             .build()
             .context("there is no certificate to trust; give the server's CA with --cacert")?;
-        Ok(Self {
-            chains,
-            pinned,
-            named,
-        })
+        Ok(Self { chains, pinned, named })
     }
 }
 
@@ -187,11 +171,9 @@ impl ServerCertVerifier for Verifier {
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
         let algorithms = &self.provider.signature_verification_algorithms;
-        self.trust
-            .as_ref()
-            .map_or(Ok(HandshakeSignatureValid::assertion()), |_| {
-                verify_tls12_signature(message, cert, signature, algorithms)
-            })
+        self.trust.as_ref().map_or(Ok(HandshakeSignatureValid::assertion()), |_| {
+            verify_tls12_signature(message, cert, signature, algorithms)
+        })
     }
 
     fn verify_tls13_signature(
@@ -201,11 +183,9 @@ impl ServerCertVerifier for Verifier {
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
         let algorithms = &self.provider.signature_verification_algorithms;
-        self.trust
-            .as_ref()
-            .map_or(Ok(HandshakeSignatureValid::assertion()), |_| {
-                verify_tls13_signature(message, cert, signature, algorithms)
-            })
+        self.trust.as_ref().map_or(Ok(HandshakeSignatureValid::assertion()), |_| {
+            verify_tls13_signature(message, cert, signature, algorithms)
+        })
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {

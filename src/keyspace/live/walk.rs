@@ -101,9 +101,7 @@ impl Walk {
         self.remarks = Remarks::default();
         let address = &shard.source;
         let info = session.info.clone();
-        let own = info
-            .as_ref()
-            .map(|it| Node::from_info(address.to_string(), it));
+        let own = info.as_ref().map(|it| Node::from_info(address.to_string(), it));
         let databases = match scan.options.server.database {
             Some(picked) => vec![picked],
             None if info.as_ref().is_some_and(|it| it.contains("# Keyspace")) => {
@@ -303,14 +301,8 @@ impl Page {
 }
 
 impl TtlCommand {
-    const PTTL: Self = Self {
-        name: "PTTL",
-        unit_ms: 1,
-    };
-    const TTL: Self = Self {
-        name: "TTL",
-        unit_ms: 1000,
-    };
+    const PTTL: Self = Self { name: "PTTL", unit_ms: 1 };
+    const TTL: Self = Self { name: "TTL", unit_ms: 1000 };
 
     fn read(self, reply: &Value) -> Result<Reading, Fault> {
         Ok(match reply {

@@ -39,12 +39,7 @@ pub fn align<P>(
         }
     }
     let ends = path.iter().skip(1).map(|step| step.0).chain([text.len()]);
-    Some(
-        path.iter()
-            .zip(ends)
-            .map(|(step, end)| step.0..end)
-            .collect(),
-    )
+    Some(path.iter().zip(ends).map(|(step, end)| step.0..end).collect())
 }
 
 /// The lengths that a piece of fixed text can take.

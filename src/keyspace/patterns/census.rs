@@ -78,13 +78,7 @@ impl Census {
         keys: impl IntoIterator<Item = (&'a [u8], Option<u64>)>,
     ) {
         let logged = keys.into_iter().filter_map(|(name, ttl_ms)| {
-            let key = Key {
-                hash: xxh3_64(name),
-                db,
-                name,
-                seen_at_ms,
-                ttl_ms,
-            };
+            let key = Key { hash: xxh3_64(name), db, name, seen_at_ms, ttl_ms };
             let tag = self.count(key);
             if let Some(sampled) = key.sampled(self.overall.bar().map(|(bar, _)| bar)) {
                 self.overall.add((sampled, tag));
@@ -97,11 +91,7 @@ impl Census {
 
     fn count(&mut self, key: Key) -> u32 {
         if self.groups.len() >= self.groups_after_folding.max(crowding::MOST_SHAPES) + SLACK {
-            self.groups = self
-                .crowding
-                .relieve(self.groups.drain())
-                .into_iter()
-                .collect();
+            self.groups = self.crowding.relieve(self.groups.drain()).into_iter().collect();
             self.groups_after_folding = self.groups.len();
         }
         self.lexer.read(key.name);
@@ -136,10 +126,7 @@ impl Census {
         for (key, tag) in self.overall.items() {
             further[owners[*tag as usize]].push(key);
         }
-        let parts = groups
-            .iter()
-            .zip(ttls.into_iter().zip(expiries))
-            .zip(further);
+        let parts = groups.iter().zip(ttls.into_iter().zip(expiries)).zip(further);
         Draft::new(
             parts
                 .map(|(((shape, group), (ttls, expiries)), further)| Counted {

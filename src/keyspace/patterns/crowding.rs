@@ -124,11 +124,7 @@ impl Crowding {
         if fork.count(|atom| atom.slot() == Some(Slot::Word)) > 0
             || fork.count(|atom| Remedy::FoldUnknown.folds(atom)) > (budget / LEAST_SHARE).max(1)
         {
-            let mut remedy = self
-                .remedies
-                .get(&start)
-                .copied()
-                .unwrap_or(Remedy::FoldUnknown);
+            let mut remedy = self.remedies.get(&start).copied().unwrap_or(Remedy::FoldUnknown);
             fork = fork.folded(remedy);
             if fork.branches.len() > budget {
                 remedy = Remedy::FoldAll;
@@ -161,15 +157,9 @@ struct Fork {
 
 impl Fork {
     fn new(stem: usize, groups: impl Iterator<Item = (String, Group)>) -> Self {
-        let end = |address: &str| {
-            shape::atoms(address, stem)
-                .next()
-                .map_or(stem, |atom| atom.end())
-        };
-        Self {
-            stem,
-            branches: branches(groups, end),
-        }
+        let end =
+            |address: &str| shape::atoms(address, stem).next().map_or(stem, |atom| atom.end());
+        Self { stem, branches: branches(groups, end) }
     }
 
     /// How many branches start with an atom that passes the test.
@@ -182,9 +172,7 @@ impl Fork {
     fn folded(self, remedy: Remedy) -> Self {
         let (stem, mut groups) = (self.stem, Groups::new());
         for (address, group) in self.into_groups() {
-            let word = shape::atoms(&address, stem)
-                .next()
-                .filter(|atom| remedy.folds(atom));
+            let word = shape::atoms(&address, stem).next().filter(|atom| remedy.folds(atom));
             let range = word.map(|word| word.start..folded_end(&address, &word));
             let slotted = range.map(|range| shape::with_slot(&address, range, Slot::Word));
             group::join(&mut groups, slotted.unwrap_or(address), group);
@@ -207,11 +195,7 @@ impl Branch {
     fn need(&self) -> usize {
         let lost = [Slot::Word.sign(), Slot::Rest.sign()];
         let has_lost_detail = |(address, _): &(String, _)| address[self.stem..].contains(lost);
-        if self.groups.iter().any(has_lost_detail) {
-            usize::MAX
-        } else {
-            self.groups.len()
-        }
+        if self.groups.iter().any(has_lost_detail) { usize::MAX } else { self.groups.len() }
     }
 }
 
@@ -224,10 +208,7 @@ fn branches(
         let stem = stem_of(&address);
         let branch = branches.entry(address[..stem].to_owned());
         let groups = Vec::with_capacity(1);
-        branch
-            .or_insert(Branch { stem, groups })
-            .groups
-            .push((address, group));
+        branch.or_insert(Branch { stem, groups }).groups.push((address, group));
     }
     branches.into_values().collect()
 }
@@ -253,10 +234,7 @@ pub fn shapes(by_address: Groups) -> Groups {
     };
     // With a TTL, and without: a leak must not lose its name to a crowd that expires.
     let mut lone_keys = [0, 0];
-    for (_, group) in by_address
-        .iter()
-        .filter(|(address, group)| is_lone(address, group))
-    {
+    for (_, group) in by_address.iter().filter(|(address, group)| is_lone(address, group)) {
         lone_keys[group.no_ttl as usize] += 1;
     }
     let mut groups = Groups::new();

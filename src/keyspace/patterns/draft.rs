@@ -66,11 +66,7 @@ impl Draft {
     pub(super) fn new(mut all: Vec<Counted>) -> Self {
         all.sort_by_key(|counted| Reverse(counted.group.keys));
         let drafted = all.into_iter().enumerate().map(|(rank, counted)| {
-            let most = if rank < FULLY_PROBED_PATTERNS {
-                usize::MAX
-            } else {
-                1
-            };
+            let most = if rank < FULLY_PROBED_PATTERNS { usize::MAX } else { 1 };
             Drafted {
                 expiring: counted.probes(true, most),
                 persistent: counted.probes(false, most),
@@ -96,28 +92,15 @@ impl Draft {
     }
 }
 
-fn pattern(
-    Counted {
-        shape,
-        group,
-        ttls,
-        expiries,
-        ..
-    }: Counted,
-) -> Pattern {
+fn pattern(Counted { shape, group, ttls, expiries, .. }: Counted) -> Pattern {
     let filled = slots::filled(shape, group);
     let text = shape::text(shape);
     let sample = |expires: bool| {
-        let keys = filled
-            .iter()
-            .filter(|(key, _)| key.ttl_ms.is_some() == expires);
+        let keys = filled.iter().filter(|(key, _)| key.ttl_ms.is_some() == expires);
         let mut examples: Vec<_> = keys.take(EXAMPLES).map(|key| masked(shape, key)).collect();
         examples.sort();
         examples.dedup();
-        Sample {
-            examples,
-            ..Sample::default()
-        }
+        Sample { examples, ..Sample::default() }
     };
     Pattern {
         keys: group.keys,
@@ -136,9 +119,7 @@ fn pattern(
 /// three characters of a long id.
 fn masked(shape: &str, (_, values): &Filled) -> String {
     // A one-time code is a small number.
-    let may_hold_code = vocabulary::words(shape)
-        .iter()
-        .any(|word| vocabulary::is_about_auth(word));
+    let may_hold_code = vocabulary::words(shape).iter().any(|word| vocabulary::is_about_auth(word));
     // Several small numbers in a row may be an address or a phone number.
     let numbers = values.iter().filter(|(slot, _)| *slot == Slot::Int);
     let shows_numbers = !may_hold_code && numbers.map(|(_, value)| value.len()).sum::<usize>() < 7;

@@ -156,8 +156,7 @@ impl Group {
 
     /// Takes in a group with the same id slots.
     pub fn merge(&mut self, mut other: Self) {
-        self.only_shape
-            .take_if(|shape| Some(&*shape) != other.only_shape.as_ref());
+        self.only_shape.take_if(|shape| Some(&*shape) != other.only_shape.as_ref());
         for (id, other) in self.ids.iter_mut().zip(other.ids.drain(..)) {
             id.narrow(&other.common_start);
             id.is_constant &= other.is_constant;

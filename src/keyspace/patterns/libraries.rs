@@ -68,9 +68,8 @@ impl<'a> Recogniser<'a> {
                     (0..prefix.len()).filter_map(|at| Slot::starting(&prefix.as_bytes()[at..]));
                 (prefix.is_empty() || prefix.ends_with(':')) && slots.all(|slot| slot == Slot::Word)
             };
-            for (pattern, anchor) in patterns
-                .iter()
-                .flat_map(|p| library.anchors.iter().map(move |a| (p, a)))
+            for (pattern, anchor) in
+                patterns.iter().flat_map(|p| library.anchors.iter().map(move |a| (p, a)))
             {
                 if let Some(prefix) = pattern.text.strip_suffix(anchor).filter(is_named) {
                     *anchors.entry(prefix).or_default() += 1;
@@ -85,35 +84,24 @@ impl<'a> Recogniser<'a> {
     pub fn find(&self, pattern: &Pattern) -> Option<(&'static Library, &'static Keys)> {
         let text = pattern.text.as_str();
         let after_marks = text.match_indices([':', '_', '-', '.', '/', '|', '}']);
-        let starts: Vec<_> = [0]
-            .into_iter()
-            .chain(after_marks.map(|(at, _)| at + 1))
-            .collect();
+        let starts: Vec<_> = [0].into_iter().chain(after_marks.map(|(at, _)| at + 1)).collect();
         let any = |selectors: &[Selector], start: usize| {
-            selectors
-                .iter()
-                .any(|selector| selector.matches(&text[start..]))
+            selectors.iter().any(|selector| selector.matches(&text[start..]))
         };
-        LIBRARIES
-            .iter()
-            .zip(&self.0)
-            .find_map(|(library, prefixes)| {
-                let keys = library.keys.iter().find(|keys| {
-                    let matches_from = |&start: &usize| {
-                        any(&keys.anywhere, start)
-                            || (prefixes.contains(&text[..start]) && any(&keys.under, start))
-                    };
-                    let has_type = |sample: &super::Sample| sample.is_all_of(&keys.types);
-                    // Keys without a TTL decide, since they are what a wrong guess would excuse.
-                    let sample = if pattern.no_ttl > 0 {
-                        &pattern.persistent
-                    } else {
-                        &pattern.expiring
-                    };
-                    (keys.types.is_empty() || has_type(sample))
-                        && (any(&keys.whole, 0) || starts.iter().any(matches_from))
-                })?;
-                Some((library, keys))
-            })
+        LIBRARIES.iter().zip(&self.0).find_map(|(library, prefixes)| {
+            let keys = library.keys.iter().find(|keys| {
+                let matches_from = |&start: &usize| {
+                    any(&keys.anywhere, start)
+                        || (prefixes.contains(&text[..start]) && any(&keys.under, start))
+                };
+                let has_type = |sample: &super::Sample| sample.is_all_of(&keys.types);
+                // Keys without a TTL decide, since they are what a wrong guess would excuse.
+                let sample =
+                    if pattern.no_ttl > 0 { &pattern.persistent } else { &pattern.expiring };
+                (keys.types.is_empty() || has_type(sample))
+                    && (any(&keys.whole, 0) || starts.iter().any(matches_from))
+            })?;
+            Some((library, keys))
+        })
     }
 }

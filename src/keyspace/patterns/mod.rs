@@ -77,11 +77,7 @@ pub struct Sample {
 impl Sample {
     /// The names to show: masked, unless the scan was asked not to.
     pub fn shown(&self) -> &[String] {
-        if self.unmasked.is_empty() {
-            &self.examples
-        } else {
-            &self.unmasked
-        }
+        if self.unmasked.is_empty() { &self.examples } else { &self.unmasked }
     }
 
     /// Whether types are known and each is one of `types`.

@@ -71,25 +71,16 @@ pub fn profiles(patterns: &[Pattern], settings: &[PatternSettings]) -> Vec<Profi
         .collect();
     let profile = |pattern: &Pattern| {
         let mut profile = guess(pattern, &libraries, bound.contains(pattern.text.as_str()));
-        let tables = || {
-            settings
-                .iter()
-                .filter(|table| table.pattern.covers(pattern))
-        };
+        let tables = || settings.iter().filter(|table| table.pattern.covers(pattern));
         if let Some(role) = tables().find_map(|table| table.role) {
             let persists = (role == Role::Queue).then_some(true);
             profile.is_hinted = false;
             if role != profile.role {
-                profile = Profile {
-                    role,
-                    ..Profile::default()
-                };
+                profile = Profile { role, ..Profile::default() };
             }
             profile.persists = profile.persists.or(persists);
         }
-        profile.persists = tables()
-            .find_map(|table| table.persist)
-            .or(profile.persists);
+        profile.persists = tables().find_map(|table| table.persist).or(profile.persists);
         profile.max_ttl = tables().find_map(|table| table.max_ttl);
         profile
     };
@@ -103,19 +94,15 @@ fn guess(pattern: &Pattern, libraries: &Recogniser, is_bound: bool) -> Profile {
         && !worded.is_hinted
         && pattern.no_ttl >= MANY_KEYS
         && pattern.persistent.is_all_of(&["string"]);
-    let known = libraries
-        .find(pattern)
-        .filter(|(_, keys)| !(keys.role == Role::Queue && is_own_cache));
+    let known =
+        libraries.find(pattern).filter(|(_, keys)| !(keys.role == Role::Queue && is_own_cache));
     let Some((library, keys)) = known else {
         // Nothing but a queue is a lone list or stream that stays.
         let is_lone = pattern.keys == 1 || pattern.text == Slot::Word.placeholder();
         let is_queue = is_bound || (is_lone && pattern.persistent.is_all_of(&["list", "stream"]));
         let is_open = worded.is_hinted || matches!(worded.role, Role::Unknown | Role::JobResult);
         return if is_queue && is_open {
-            Profile {
-                role: Role::Queue,
-                ..Profile::default()
-            }
+            Profile { role: Role::Queue, ..Profile::default() }
         } else {
             worded
         };
@@ -123,11 +110,7 @@ fn guess(pattern: &Pattern, libraries: &Recogniser, is_bound: bool) -> Profile {
     let words_say_more =
         keys.general && !matches!(worded.role, Role::Queue | Role::JobResult | Role::Unknown);
     Profile {
-        role: if words_say_more {
-            worded.role
-        } else {
-            keys.role
-        },
+        role: if words_say_more { worded.role } else { keys.role },
         library: Some(&library.name),
         library_fix: keys.fix.as_deref().or(library.fix.as_deref()),
         persists: keys.persists.then_some(true),
@@ -149,9 +132,5 @@ fn by_words(text: &str) -> Profile {
         None if limits_an_address => (Role::RateLimit, false),
         None => (url.map_or(Role::Unknown, |_| Role::Cache), false),
     };
-    Profile {
-        role,
-        is_hinted,
-        ..Profile::default()
-    }
+    Profile { role, is_hinted, ..Profile::default() }
 }

@@ -166,11 +166,7 @@ mod tests {
             ("用?:*", "用户:{int}", true),
             ("", "", true),
         ] {
-            assert_eq!(
-                Selector::new(selector).matches(text),
-                selects,
-                "{selector} {text}"
-            );
+            assert_eq!(Selector::new(selector).matches(text), selects, "{selector} {text}");
         }
     }
 }

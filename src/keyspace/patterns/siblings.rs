@@ -30,18 +30,8 @@ struct Enough {
 }
 
 /// The first word of a key is nearly always a namespace, so it takes more there.
-const AT_THE_START: Enough = Enough {
-    sparse: 64,
-    scattered: 256,
-    before_a_word: 32,
-    any: 256,
-};
-const FURTHER_IN: Enough = Enough {
-    sparse: 8,
-    scattered: 24,
-    before_a_word: 16,
-    any: 96,
-};
+const AT_THE_START: Enough = Enough { sparse: 64, scattered: 256, before_a_word: 32, any: 256 };
+const FURTHER_IN: Enough = Enough { sparse: 8, scattered: 24, before_a_word: 16, any: 96 };
 
 /// A shape, seen from the word at one place in it.
 struct Member<'a> {
@@ -96,10 +86,7 @@ fn folds_at(groups: &Groups, place: usize) -> Option<Vec<(String, String)>> {
         if let Some(word) = shape::atoms(shape, 0).nth(place) {
             let keys = group.entries(shape);
             let members = forks.entry(&shape[..word.start]).or_default();
-            let end = shape::phrase(shape, word.end())
-                .last()
-                .unwrap_or(word)
-                .end();
+            let end = shape::phrase(shape, word.end()).last().unwrap_or(word).end();
             members.extend(word.is_word().then_some(Member {
                 shape,
                 keys,
@@ -134,9 +121,7 @@ fn folds_at(groups: &Groups, place: usize) -> Option<Vec<(String, String)>> {
             values.extend(instances(&members));
         }
         // At the start, a crowd in one layout says nothing of the namespaces beside it.
-        let others = members
-            .iter()
-            .filter(|m| !(is_start && values.contains(m.word.body)));
+        let others = members.iter().filter(|m| !(is_start && values.contains(m.word.body)));
         let scattered = scattered(start, others, enough);
         values.extend(scattered);
         // A value in one layout is a value in the others: `user:ann` and `user:ann:orders:{int}`.
@@ -199,10 +184,7 @@ fn values_among<'a>(members: &[&Member<'a>], enough: &Enough) -> HashSet<&'a str
         let mut words = HashMap::<&str, HashSet<&str>>::default();
         for member in members {
             if unknown.contains_key(member.word.body) && test(member) {
-                words
-                    .entry(member.ending())
-                    .or_default()
-                    .insert(member.word.body);
+                words.entry(member.ending()).or_default().insert(member.word.body);
             }
         }
         words.values().map(HashSet::len).max().unwrap_or(0)
@@ -227,11 +209,7 @@ fn values_among<'a>(members: &[&Member<'a>], enough: &Enough) -> HashSet<&'a str
     let mut sizes: Vec<_> = unknown.values().map(|weight| weight.keys).collect();
     sizes.sort_unstable();
     let typical = sizes.get(sizes.len() / 2).map_or(1, |&keys| keys);
-    let typical = if already_folded > 0 {
-        typical.min(FEW_KEYS)
-    } else {
-        typical
-    };
+    let typical = if already_folded > 0 { typical.min(FEW_KEYS) } else { typical };
     // `app:offer:{word}` stands out among the `app:{word}:cart`; a large tenant does not.
     let are_tenants = before_a_word >= enough.before_a_word && typical > FEW_KEYS;
     let stands_out = |weight: &Weight| {
@@ -262,10 +240,8 @@ fn scattered<'m, 'a: 'm>(
     let folder = start.strip_suffix('/');
     if !folder.is_some_and(|folder| folder.ends_with(Slot::Word.sign())) {
         let persisting = weights.values().filter(|weight| weight.no_ttl > 0).count();
-        let (most_persist, is_enough) = (
-            persisting * 2 > weights.len(),
-            weights.len() >= enough.scattered,
-        );
+        let (most_persist, is_enough) =
+            (persisting * 2 > weights.len(), weights.len() >= enough.scattered);
         let are_alike = is_enough && expire_alike(weights.values());
         weights.retain(|_, weight| are_alike && (weight.no_ttl > 0) == most_persist);
     }
@@ -282,17 +258,10 @@ fn instances<'a>(members: &[Member<'a>]) -> Vec<&'a str> {
     };
     let mut words = HashMap::<&str, HashSet<&str>>::default();
     for member in members.iter().filter(is_single) {
-        words
-            .entry(member.ending())
-            .or_default()
-            .insert(member.word.body);
+        words.entry(member.ending()).or_default().insert(member.word.body);
     }
     let mut shared = HashMap::<&str, usize>::default();
-    for word in words
-        .values()
-        .filter(|words| words.len() >= FEWEST)
-        .flatten()
-    {
+    for word in words.values().filter(|words| words.len() >= FEWEST).flatten() {
         *shared.entry(word).or_default() += 1;
     }
     shared

@@ -41,11 +41,7 @@ fn with_true_slots(shape: &str, group: &mut Group) -> String {
     let is_telling = group.keys >= TELLING_KEYS;
     let needs_sample =
         shape.contains(Slot::Digits.sign()) || (is_telling && shape.contains(Slot::Int.sign()));
-    let sample = if needs_sample {
-        filled(shape, group)
-    } else {
-        Vec::new()
-    };
+    let sample = if needs_sample { filled(shape, group) } else { Vec::new() };
     for c in shape.chars() {
         let Some(slot) = Slot::of(c) else {
             new_shape.push(c);
@@ -63,11 +59,7 @@ fn with_true_slots(shape: &str, group: &mut Group) -> String {
                 let token = id.as_ref().filter(|_| slot == Slot::Token);
                 new_shape.extend(token.and_then(glued_prefix));
                 let is_number = matches!(slot, Slot::Int | Slot::Digits);
-                new_shape.push(if is_number {
-                    number(&sample, place).sign()
-                } else {
-                    c
-                });
+                new_shape.push(if is_number { number(&sample, place).sign() } else { c });
                 new_ids.extend(id);
             }
         }
@@ -92,21 +84,13 @@ fn without_credential(shape: String) -> String {
         && vocabulary::words(start)
             .last()
             .is_some_and(|word| vocabulary::kinds().credentials.has(word));
-    if is_credential {
-        format!("{start}:{}", Slot::Token.sign())
-    } else {
-        shape
-    }
+    if is_credential { format!("{start}:{}", Slot::Token.sign()) } else { shape }
 }
 
 /// The shape with one slot for each run of varying words between slashes, whatever its depth.
 fn with_paths(mut shape: String) -> String {
     let (word, path) = (Slot::Word.sign(), Slot::Path.sign());
-    for run in [
-        format!("{word}/{word}"),
-        format!("{path}/{word}"),
-        format!("{path}/{path}"),
-    ] {
+    for run in [format!("{word}/{word}"), format!("{path}/{word}"), format!("{path}/{path}")] {
         while shape.contains(&run) {
             shape = shape.replace(&run, &path.to_string());
         }
@@ -117,9 +101,7 @@ fn with_paths(mut shape: String) -> String {
 /// The only value, if it is short enough to be a version or a limit.
 fn constant(id: &Id) -> Option<&str> {
     let is_constant = id.is_constant && id.common_start.len() <= LONGEST_CONSTANT;
-    str::from_utf8(&id.common_start)
-        .ok()
-        .filter(|_| is_constant)
+    str::from_utf8(&id.common_start).ok().filter(|_| is_constant)
 }
 
 /// The word with which every token starts, as `cache` in Django's session keys.
@@ -170,8 +152,5 @@ fn is_window(value: &str, key: &Sampled) -> bool {
         && value.starts_with("20")
         && text::instant_ms(&format!("{value:0<14}"))
             .is_some_and(|ms| (now - ms / 1000).abs() < 40 * DAY as i64);
-    is_recent_day
-        || PERIODS
-            .iter()
-            .any(|period| (now / period).abs_diff(number) <= 3)
+    is_recent_day || PERIODS.iter().any(|period| (now / period).abs_diff(number) <= 3)
 }

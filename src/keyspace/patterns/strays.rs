@@ -75,9 +75,8 @@ impl<'a> Host<'a> {
         }
         let mut own_words = words(shape);
         own_words.retain(|word| !self.words.contains(word) && word.parse::<u32>().is_err());
-        let means_something = own_words
-            .iter()
-            .any(|word| word.len() > 2 && vocabulary::is_known(word));
+        let means_something =
+            own_words.iter().any(|word| word.len() > 2 && vocabulary::is_known(word));
         let stands_apart = means_something
             && (self.words.is_empty() || group.mostly_persists() != self.group.mostly_persists());
         let has_short_id = (self.lengths.iter()).any(|lengths| {

@@ -37,9 +37,8 @@ impl Tally {
     }
 
     pub fn sum<'a>(tallies: impl IntoIterator<Item = &'a Self>) -> Self {
-        let mut counts: Vec<_> = (tallies.into_iter())
-            .flat_map(|tally| tally.0.iter().copied())
-            .collect();
+        let mut counts: Vec<_> =
+            (tallies.into_iter()).flat_map(|tally| tally.0.iter().copied()).collect();
         // The stable sort merges runs that are in order already.
         counts.sort_by_key(|&(second, _)| second);
         counts.dedup_by(|next, kept| {

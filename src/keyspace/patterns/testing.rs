@@ -16,11 +16,7 @@ pub fn typed_patterns<N: AsRef<[u8]>>(
 ) -> Vec<Pattern> {
     let keys: Vec<_> = keys.into_iter().collect();
     let mut census = Census::default();
-    census.add(
-        0,
-        NOW_MS,
-        keys.iter().map(|(name, ttl)| (name.as_ref(), *ttl)),
-    );
+    census.add(0, NOW_MS, keys.iter().map(|(name, ttl)| (name.as_ref(), *ttl)));
     let mut draft = census.finish();
     for probe in draft.probes_mut() {
         probe.key_type = Some(type_of(&probe.name).to_owned());
@@ -54,10 +50,7 @@ impl Maker {
     /// Letters and digits, with any of `extra`.
     pub fn token(&mut self, extra: &str, length: usize) -> String {
         let letters = "abcdefghijklmnopqrstuvwxyz";
-        self.drawn(
-            &format!("{letters}{}0123456789{extra}", letters.to_uppercase()),
-            length,
-        )
+        self.drawn(&format!("{letters}{}0123456789{extra}", letters.to_uppercase()), length)
     }
 
     /// A word that could be a name.

@@ -12,64 +12,36 @@ const FAMILIES: &[(&str, Make)] = &[
     ("user:{int}:profile", |_, n| format!("user:{n}:profile")),
     ("sess:{token}", |m, _| format!("sess:{}", m.token("-_", 32))),
     ("sid_{token}", |m, _| format!("sid_{}", m.token("-_", 22))),
-    ("blob:{token}", |m, _| {
-        format!("blob:{}=", m.token("+/", 43))
-    }),
+    ("blob:{token}", |m, _| format!("blob:{}=", m.token("+/", 43))),
     ("etag:{hex}", |m, _| format!("etag:{}", m.hex(8))),
     ("order{int}", |_, n| format!("order{}", n * 7919)),
     ("acct:{int}", |m, _| format!("acct:{}", m.0.i32(..))),
-    ("grid:{int}:{int}", |_, n| {
-        format!("grid:{}:{}", n / 50, n % 50)
-    }),
+    ("grid:{int}:{int}", |_, n| format!("grid:{}:{}", n / 50, n % 50)),
     ("job-{uuid}.log", |m, _| format!("job-{}.log", m.uuid())),
     ("{cart:{int}}:items", |_, n| format!("{{cart:{n}}}:items")),
-    ("reset_token_{email}", |m, _| {
-        format!("reset_token_{}@example.com", m.words(1..3, "."))
-    }),
+    ("reset_token_{email}", |m, _| format!("reset_token_{}@example.com", m.words(1..3, "."))),
     ("hits/{ip}/60", |_, n| match n % 2 {
         0 => format!("hits/10.0.{}.{}/60", n / 250, n % 250),
         _ => format!("hits/2001:db8::{n:x}/60"),
     }),
-    ("member:{word}:inbox", |m, _| {
-        format!("member:{}:inbox", m.word())
-    }),
-    ("site:/{path}", |m, _| {
-        format!("site:/{}", m.words(1..5, "/"))
-    }),
+    ("member:{word}:inbox", |m, _| format!("member:{}:inbox", m.word())),
+    ("site:/{path}", |m, _| format!("site:/{}", m.words(1..5, "/"))),
     ("phrase:{word}:{int}", |_, n| {
-        format!(
-            "phrase:{}:{n}",
-            ["en", "de", "fr", "es", "it", "pt", "ru", "zh", "ja"][n % 9]
-        )
+        format!("phrase:{}:{n}", ["en", "de", "fr", "es", "it", "pt", "ru", "zh", "ja"][n % 9])
     }),
     ("wishlist_{word}", |m, _| format!("wishlist_{}", m.word())),
-    ("follows:{word}:{word}", |m, _| {
-        format!("follows:{}", m.words(2..3, ":"))
-    }),
+    ("follows:{word}:{word}", |m, _| format!("follows:{}", m.words(2..3, ":"))),
     ("post:{word}", |m, _| format!("post:{}", m.words(2..7, "-"))),
-    ("search:{text}", |m, n| {
-        format!("search:{}{}", m.words(1..9, " "), ["", "?"][n % 2])
+    ("search:{text}", |m, n| format!("search:{}{}", m.words(1..9, " "), ["", "?"][n % 2])),
+    ("page:https://shop.example.com/p/{word}?ref={int}", |m, n| {
+        format!("page:https://shop.example.com/p/{}?ref={n}", m.word())
     }),
-    (
-        "page:https://shop.example.com/p/{word}?ref={int}",
-        |m, n| format!("page:https://shop.example.com/p/{}?ref={n}", m.word()),
-    ),
     ("问答:{text}", |_, n| {
-        format!(
-            "问答:请问这个订单什么时候{}",
-            char::from_u32(0x4e00 + n as u32).unwrap()
-        )
+        format!("问答:请问这个订单什么时候{}", char::from_u32(0x4e00 + n as u32).unwrap())
     }),
-    ("feed:{int}:{epoch}", |_, n| {
-        format!("feed:{}:{}", n % 9, NOW_MS - n as i64)
-    }),
+    ("feed:{int}:{epoch}", |_, n| format!("feed:{}:{}", n % 9, NOW_MS - n as i64)),
     ("at:{time}", |_, n| {
-        format!(
-            "at:2026-12-01T{:02}:{:02}:{:02}Z",
-            n / 3600,
-            n / 60 % 60,
-            n % 60
-        )
+        format!("at:2026-12-01T{:02}:{:02}:{:02}Z", n / 3600, n / 60 % 60, n % 60)
     }),
     ("app.sessions.store{token}", |m, _| {
         format!("app.sessions.store{}", m.token("", 32).to_lowercase())
@@ -92,15 +64,10 @@ fn counts(patterns: &[Pattern]) -> BTreeSet<(&str, u64)> {
 fn each_family_in_a_mixed_keyspace_is_one_pattern() {
     for size in [60, 400, 4000] {
         let mut maker = Maker::new(size as u64);
-        let families: Vec<_> = (FAMILIES.iter())
-            .map(|&(text, make)| (text, family(make, size, &mut maker)))
-            .collect();
-        let expected = families
-            .iter()
-            .map(|(text, names)| (*text, names.len() as u64));
-        let found = patterns(expiring(
-            families.iter().flat_map(|family| family.1.clone()),
-        ));
+        let families: Vec<_> =
+            (FAMILIES.iter()).map(|&(text, make)| (text, family(make, size, &mut maker))).collect();
+        let expected = families.iter().map(|(text, names)| (*text, names.len() as u64));
+        let found = patterns(expiring(families.iter().flat_map(|family| family.1.clone())));
         let (found, expected) = (counts(&found), expected.collect());
         let wrong: Vec<_> = found.symmetric_difference(&expected).collect();
         assert!(wrong.is_empty(), "{size}: {wrong:?}");
@@ -140,17 +107,9 @@ fn rare_keys_keep_their_names_and_counts_in_any_order_beside_crowds() {
     let crowds: [Make; 3] = [
         |m, _| format!("{}:basket", m.word()),
         |m, _| format!("shop:{}", m.words(1..4, "-")),
-        |m, _| {
-            (0..m.0.usize(3..9))
-                .map(|_| m.word() + &m.drawn(":/|#=;", 1))
-                .collect()
-        },
+        |m, _| (0..m.0.usize(3..9)).map(|_| m.word() + &m.drawn(":/|#=;", 1)).collect(),
     ];
-    let mut keys = expiring(
-        crowds
-            .iter()
-            .flat_map(|&make| family(make, 10_000, &mut maker)),
-    );
+    let mut keys = expiring(crowds.iter().flat_map(|&make| family(make, 10_000, &mut maker)));
     keys.extend((0..500).map(|n| (format!("shop:offer:{n}"), (n > 0).then_some(1000))));
     keys.push(("zebra:motd:7".to_owned(), None));
 
@@ -158,24 +117,12 @@ fn rare_keys_keep_their_names_and_counts_in_any_order_beside_crowds() {
     maker.0.shuffle(&mut keys);
     let shuffled = patterns(keys.clone());
     let (a, b) = (counts(&in_order), counts(&shuffled));
-    assert_eq!(
-        a.symmetric_difference(&b).take(20).collect::<Vec<_>>(),
-        [&("", 0); 0]
-    );
-    assert!(
-        in_order == shuffled && shuffled.len() < 100,
-        "{}",
-        shuffled.len()
-    );
-    assert_eq!(
-        shuffled.iter().map(|p| p.keys).sum::<u64>(),
-        keys.len() as u64
-    );
+    assert_eq!(a.symmetric_difference(&b).take(20).collect::<Vec<_>>(), [&("", 0); 0]);
+    assert!(in_order == shuffled && shuffled.len() < 100, "{}", shuffled.len());
+    assert_eq!(shuffled.iter().map(|p| p.keys).sum::<u64>(), keys.len() as u64);
     let leaks = shuffled.iter().filter(|p| p.no_ttl > 0);
     assert_eq!(
-        leaks
-            .map(|p| (p.text.as_str(), p.keys, p.no_ttl))
-            .collect::<Vec<_>>(),
+        leaks.map(|p| (p.text.as_str(), p.keys, p.no_ttl)).collect::<Vec<_>>(),
         [("shop:offer:{int}", 500, 1), ("zebra:motd:{int}", 1, 1)]
     );
 }
@@ -208,23 +155,12 @@ fn the_stored_form_reads_back_and_holds_no_secret() {
     ];
     let mut census = Census::default();
     let names = secrets.map(|secret| format!("otp:{secret}"));
-    census.add(
-        0,
-        NOW_MS,
-        names.iter().map(|name| (name.as_bytes(), Some(5000))),
-    );
+    census.add(0, NOW_MS, names.iter().map(|name| (name.as_bytes(), Some(5000))));
     let unmasked = census.finish().into_patterns(true);
-    assert!(
-        names
-            .iter()
-            .all(|name| unmasked.iter().any(|p| p.examples().contains(name)))
-    );
+    assert!(names.iter().all(|name| unmasked.iter().any(|p| p.examples().contains(name))));
 
     let stored = serde_json::to_string(&unmasked).unwrap();
-    assert!(
-        !secrets.iter().any(|secret| stored.contains(&secret[..6])),
-        "{stored}"
-    );
+    assert!(!secrets.iter().any(|secret| stored.contains(&secret[..6])), "{stored}");
     let read: Vec<Pattern> = serde_json::from_str(&stored).unwrap();
     assert_eq!(serde_json::to_string(&read).unwrap(), stored);
 }
@@ -232,18 +168,9 @@ fn the_stored_form_reads_back_and_holds_no_secret() {
 #[test]
 fn secrets_that_read_as_words_stay_out_of_patterns() {
     for (name, text) in [
-        (
-            "llm:1798903905354:What is my balance? I am Jane",
-            "llm:{epoch}:{text}",
-        ),
-        (
-            "llm:I am Jane Roe at 1798903905354 today",
-            "llm:{text} {epoch} {text}",
-        ),
-        (
-            "db:postgres://admin:SwordFish@db/prod",
-            "db:postgres://{token}@db/prod",
-        ),
+        ("llm:1798903905354:What is my balance? I am Jane", "llm:{epoch}:{text}"),
+        ("llm:I am Jane Roe at 1798903905354 today", "llm:{text} {epoch} {text}"),
+        ("db:postgres://admin:SwordFish@db/prod", "db:postgres://{token}@db/prod"),
         ("q:/login?password=Summer!Time", "q:/login?password={token}"),
         ("invite:KQZT-WMXP-HRVB", "invite:{token}"),
         ("token:correcthorsebattery", "token:{token}"),
@@ -259,28 +186,20 @@ fn secrets_that_read_as_words_stay_out_of_patterns() {
 #[test]
 fn the_choice_of_query_parameters_makes_no_new_patterns() {
     let chosen = |n: usize| {
-        let names = ["sort", "lang", "size", "color", "brand", "min", "max"]
-            .iter()
-            .enumerate();
+        let names = ["sort", "lang", "size", "color", "brand", "min", "max"].iter().enumerate();
         names
             .filter(|(bit, _)| (n >> bit) & 1 == 1)
             .map(|(_, name)| format!("&{name}={n}"))
             .collect::<String>()
     };
-    let found = patterns(expiring(
-        (0..1000).map(|n| format!("/list?p={n}{}", chosen(n))),
-    ));
+    let found = patterns(expiring((0..1000).map(|n| format!("/list?p={n}{}", chosen(n)))));
     assert_eq!(counts(&found), [("/list?{rest}", 1000)].into());
 }
 
 #[test]
 fn ttls_are_kept_as_read_and_as_expiries() {
     let ttls = [30_000, 30_001, 3_600_000, u64::MAX];
-    let found = patterns(
-        ttls.iter()
-            .zip(0..)
-            .map(|(&ttl, n)| (format!("k:{n}"), Some(ttl))),
-    );
+    let found = patterns(ttls.iter().zip(0..).map(|(&ttl, n)| (format!("k:{n}"), Some(ttl))));
     let seconds = |tally: &Tally| tally.iter().map(|(second, _)| second).collect::<Vec<_>>();
     let (now, never) = (NOW_MS / 1000, u32::MAX.into());
     assert_eq!(seconds(&found[0].ttls), [30, 31, 3600, never]);
@@ -290,10 +209,7 @@ fn ttls_are_kept_as_read_and_as_expiries() {
 #[test]
 fn roles_come_from_libraries_and_words() {
     for (name, role) in [
-        (
-            ":1:django.contrib.sessions.cache09l5wkni9pzyyca3mj8ouxau9xos2tvo",
-            Role::Session,
-        ),
+        (":1:django.contrib.sessions.cache09l5wkni9pzyyca3mj8ouxau9xos2tvo", Role::Session),
         (":1:user:7:profile", Role::Cache),
         (":1:throttle_user_7", Role::RateLimit),
         ("flask_cache_view//login", Role::Cache),
@@ -319,11 +235,7 @@ fn roles_come_from_libraries_and_words() {
         ("block:7", Role::Unknown),
         ("x:fl6u6sMmAmgXQh-WkZlt-oIMCNT26ErF", Role::Unknown),
     ] {
-        assert_eq!(
-            profiles(&patterns([(name, None)]), &[])[0].role,
-            role,
-            "{name}"
-        );
+        assert_eq!(profiles(&patterns([(name, None)]), &[])[0].role, role, "{name}");
     }
 }
 

@@ -71,29 +71,20 @@ impl Series {
     /// The windows that are large enough and stand above both flanks.
     fn candidates(&self, width: i64, now: i64, fewest: u64) -> impl Iterator<Item = Window> {
         let (flank, mut end) = ((2 * width).max(30), 0);
-        self.seconds
-            .iter()
-            .enumerate()
-            .filter_map(move |(place, &start)| {
-                while self
-                    .seconds
-                    .get(end)
-                    .is_some_and(|&second| second < start + width)
-                {
-                    end += 1;
-                }
-                let keys = self.totals[end] - self.totals[place];
-                // Before now, keys have gone already, and any window would stand out.
-                if keys < fewest || start - flank < now {
-                    return None;
-                }
-                let span = start..start + width;
-                let around = self
-                    .keys(start - flank..start)
-                    .max(self.keys(span.end..span.end + flank));
-                let ratio = (keys as f64 / width as f64) / (around.max(1) as f64 / flank as f64);
-                (ratio >= LEAST_RATIO).then_some(Window { span, keys, ratio })
-            })
+        self.seconds.iter().enumerate().filter_map(move |(place, &start)| {
+            while self.seconds.get(end).is_some_and(|&second| second < start + width) {
+                end += 1;
+            }
+            let keys = self.totals[end] - self.totals[place];
+            // Before now, keys have gone already, and any window would stand out.
+            if keys < fewest || start - flank < now {
+                return None;
+            }
+            let span = start..start + width;
+            let around = self.keys(start - flank..start).max(self.keys(span.end..span.end + flank));
+            let ratio = (keys as f64 / width as f64) / (around.max(1) as f64 / flank as f64);
+            (ratio >= LEAST_RATIO).then_some(Window { span, keys, ratio })
+        })
     }
 
     /// How many keys arrive together within `span`: the variance of the count over its mean,
@@ -136,16 +127,11 @@ impl Series {
 pub fn find(expiries: &Tally, now: i64, longest_ttl: i64, alpha: f64) -> Vec<Cluster> {
     let fewest = FEWEST_KEYS.max((expiries.total() as f64 * LEAST_SHARE) as u64);
     let horizon = now..now + Tally::EXACT_SECONDS as i64 - HOUR as i64;
-    let series = Series::new(
-        expiries
-            .iter()
-            .filter(|(second, _)| horizon.contains(second)),
-    );
+    let series = Series::new(expiries.iter().filter(|(second, _)| horizon.contains(second)));
     // Keys spread over a fifth of their TTL have jitter already.
     let widths = WIDTHS.into_iter().filter(|width| width * 5 <= longest_ttl);
-    let mut windows: Vec<_> = widths
-        .flat_map(|width| series.candidates(width, now, fewest))
-        .collect();
+    let mut windows: Vec<_> =
+        widths.flat_map(|width| series.candidates(width, now, fewest)).collect();
     if windows.is_empty() {
         return Vec::new();
     }
@@ -161,16 +147,11 @@ pub fn find(expiries: &Tally, now: i64, longest_ttl: i64, alpha: f64) -> Vec<Clu
         .collect();
     let looked_at = series.seconds.len() as f64;
     let is_real = |window: &Window| {
-        let batch = peaks
-            .iter()
-            .position(|peak| peak.is_near(window))
-            .map(|place| batches[place]);
+        let batch = peaks.iter().position(|peak| peak.is_near(window)).map(|place| batches[place]);
         batch.is_some_and(|batch| series.chance(window, now, batch) * looked_at < alpha)
     };
     let real = apart(windows.into_iter().filter(is_real));
-    real.iter()
-        .filter_map(|window| cluster(&series, window))
-        .collect()
+    real.iter().filter_map(|window| cluster(&series, window)).collect()
 }
 
 /// Each window that touches none before it, in order of time.
@@ -204,11 +185,7 @@ fn cluster(series: &Series, window: &Window) -> Option<Cluster> {
 
 /// The time from one cluster to the next, if three or more come at a steady pace.
 pub fn period(clusters: &[Cluster]) -> Option<u64> {
-    let gaps = || {
-        clusters
-            .windows(2)
-            .map(|pair| pair[1].at.as_second() - pair[0].at.as_second())
-    };
+    let gaps = || clusters.windows(2).map(|pair| pair[1].at.as_second() - pair[0].at.as_second());
     let shortest = gaps().min().filter(|_| clusters.len() >= 3)? as f64;
     let beats = |gap: i64| (gap as f64 / shortest).round();
     let period = gaps().sum::<i64>() as f64 / gaps().map(beats).sum::<f64>();

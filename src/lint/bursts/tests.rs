@@ -28,15 +28,7 @@ impl Simulated {
             let (at, weight, batch) = match trial % 6 {
                 0 => (at, 1.0, 1),
                 1 => (at, daily, 1),
-                2 => (
-                    at,
-                    if (at < step_at) == is_rising {
-                        step
-                    } else {
-                        1.0
-                    },
-                    1,
-                ),
+                2 => (at, if (at < step_at) == is_rising { step } else { 1.0 }, 1),
                 3 => (at, daily, 50),
                 4 => (at, 1.0, if random.u8(..50) == 0 { 50 } else { 1 }),
                 _ => (at % random.choice([60, 300, ttl]).unwrap(), 1.0, 1),
@@ -60,12 +52,9 @@ impl Simulated {
             self.left.iter().filter(|left| span.contains(left)).count() as f64 / span.len() as f64
         };
         let around = rate(start - 120..start).max(rate(start..start + 180));
-        let least = (4.0 * around * f64::from(width))
-            .max(self.left.len() as f64 / 49.0)
-            .max(500.0);
+        let least = (4.0 * around * f64::from(width)).max(self.left.len() as f64 / 49.0).max(500.0);
         let keys = least * 3_f64.powf(random.f64());
-        self.left
-            .extend((0..keys as usize).map(|_| start + random.u32(..width)));
+        self.left.extend((0..keys as usize).map(|_| start + random.u32(..width)));
         start
     }
 }
@@ -80,10 +69,7 @@ fn false_alarms(trials: u64, keys: Range<f64>) -> usize {
 
 #[test]
 fn under_one_in_a_hundred_healthy_keyspaces_raise_an_alarm() {
-    let (small, large) = (
-        false_alarms(600, 300.0..30_000.0),
-        false_alarms(12, 30_000.0..1e6),
-    );
+    let (small, large) = (false_alarms(600, 300.0..30_000.0), false_alarms(12, 30_000.0..1e6));
     println!("false alarms: {small} of 600 small keyspaces, {large} of 12 large ones");
     assert!(small + large < 6, "{small} + {large}");
 }
@@ -99,10 +85,7 @@ fn bursts_are_found_and_the_advised_jitter_clears_them() {
         found += u64::from(keyspace.clusters().iter().any(is_there));
 
         let jitter = jitter(keyspace.ttl.into()) as u32;
-        keyspace
-            .left
-            .iter_mut()
-            .for_each(|left| *left += random.u32(..=jitter));
+        keyspace.left.iter_mut().for_each(|left| *left += random.u32(..=jitter));
         cleared += u64::from(keyspace.clusters().is_empty());
     }
     println!("of {trials} bursts, {found} found and {cleared} cleared");
@@ -115,23 +98,14 @@ fn a_warm_up_is_found_at_any_ttl_and_cleared_by_its_jitter() {
     let mut random = Rng::with_seed(1);
     for ttl in [45, 60, 120, 300, 1800, 14_400, 7 * 86_400] {
         for keys in [500, 20_000] {
-            let mut keyspace = Simulated {
-                left: vec![ttl; keys],
-                ttl,
-            };
+            let mut keyspace = Simulated { left: vec![ttl; keys], ttl };
             let found = keyspace.clusters();
             assert_eq!(
-                found
-                    .iter()
-                    .map(|c| (c.keys, c.seconds))
-                    .collect::<Vec<_>>(),
+                found.iter().map(|c| (c.keys, c.seconds)).collect::<Vec<_>>(),
                 [(keys as u64, 1)]
             );
             let jitter = jitter(ttl.into()) as u32;
-            keyspace
-                .left
-                .iter_mut()
-                .for_each(|left| *left += random.u32(..=jitter));
+            keyspace.left.iter_mut().for_each(|left| *left += random.u32(..=jitter));
             assert_eq!(keyspace.clusters(), [], "{keys} keys for {ttl} s");
         }
     }
@@ -142,9 +116,7 @@ fn a_warm_up_is_found_at_any_ttl_and_cleared_by_its_jitter() {
 fn a_recurring_job_has_a_period() {
     let mut random = Rng::with_seed(1);
     let mut keyspace = Simulated::healthy(0, 5000.0..5001.0, &mut random);
-    keyspace
-        .left
-        .extend((0..3000).map(|n| 200 + n % 5 * 600 + random.u32(..2)));
+    keyspace.left.extend((0..3000).map(|n| 200 + n % 5 * 600 + random.u32(..2)));
     let clusters = keyspace.clusters();
     assert_eq!((clusters.len(), period(&clusters)), (5, Some(600)));
     assert_eq!(period(&clusters[..2]), None);

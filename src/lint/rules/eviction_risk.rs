@@ -20,33 +20,23 @@ fn loss(role: Role) -> Option<&'static str> {
 pub(super) fn check(subject: &Subject) -> Vec<Finding> {
     let evicts = |node: &&Node| {
         node.maxmemory().is_some_and(|limit| limit > 0)
-            && node
-                .maxmemory_policy()
-                .is_some_and(|policy| policy != "noeviction")
+            && node.maxmemory_policy().is_some_and(|policy| policy != "noeviction")
     };
     let nodes = || subject.keyspace.nodes.iter().filter(evicts);
     // `allkeys-…` sorts before `volatile-…`, and reaches more keys.
     let Some(policy) = nodes().filter_map(Node::maxmemory_policy).min() else {
         return Vec::new();
     };
-    let evicted = nodes()
-        .filter_map(Node::evicted_keys)
-        .fold(0, u64::saturating_add);
+    let evicted = nodes().filter_map(Node::evicted_keys).fold(0, u64::saturating_add);
     let exposed = |pattern: &Pattern| match policy.starts_with("volatile") {
         true => pattern.with_ttl(),
         false => pattern.keys,
     };
-    let is_shared = subject
-        .profiles
-        .iter()
-        .any(|profile| profile.role == Role::Cache);
+    let is_shared = subject.profiles.iter().any(|profile| profile.role == Role::Cache);
 
     let mut findings = Vec::new();
     let mut queue_libraries = Vec::new();
-    for (pattern, profile) in subject
-        .patterns()
-        .filter(|(pattern, _)| exposed(pattern) > 0)
-    {
+    for (pattern, profile) in subject.patterns().filter(|(pattern, _)| exposed(pattern) > 0) {
         let Some(loss) = loss(profile.role) else {
             continue;
         };
@@ -59,8 +49,7 @@ pub(super) fn check(subject: &Subject) -> Vec<Finding> {
                     .patterns()
                     .filter(|(_, p)| p.library == Some(library) && p.role == Role::Queue);
                 (
-                    same.map(|(pattern, _)| exposed(pattern))
-                        .fold(0, u64::saturating_add),
+                    same.map(|(pattern, _)| exposed(pattern)).fold(0, u64::saturating_add),
                     format!(" of {library}"),
                 )
             }
@@ -101,19 +90,10 @@ mod tests {
             keys("cache:#", 50, Some(HOUR_MS)),
         ];
         for (info, expected) in [
-            (
-                "maxmemory:9 maxmemory_policy:allkeys-lru",
-                vec![(Warning, 9), (Warning, 5)],
-            ),
-            (
-                "maxmemory:9 maxmemory_policy:volatile-lru evicted_keys:3",
-                vec![(Error, 9)],
-            ),
+            ("maxmemory:9 maxmemory_policy:allkeys-lru", vec![(Warning, 9), (Warning, 5)]),
+            ("maxmemory:9 maxmemory_policy:volatile-lru evicted_keys:3", vec![(Error, 9)]),
             ("maxmemory:9 maxmemory_policy:noeviction", vec![]),
-            (
-                "maxmemory:0 maxmemory_policy:allkeys-lru evicted_keys:3",
-                vec![],
-            ),
+            ("maxmemory:0 maxmemory_policy:allkeys-lru evicted_keys:3", vec![]),
         ] {
             assert_eq!(
                 Case::of(all.concat()).on(info).verdicts("eviction-risk"),

@@ -11,15 +11,9 @@ const NAMED_PATTERNS: usize = 3;
 
 pub(super) fn check(subject: &Subject) -> Vec<Finding> {
     let now = subject.keyspace.scan.finished_at.as_second();
-    let caches: Vec<_> = subject
-        .patterns()
-        .filter(|&(p, profile)| may_be_cache(p, profile))
-        .collect();
-    let large = || {
-        caches
-            .iter()
-            .filter(|(pattern, _)| pattern.with_ttl() >= bursts::FEWEST_KEYS)
-    };
+    let caches: Vec<_> =
+        subject.patterns().filter(|&(p, profile)| may_be_cache(p, profile)).collect();
+    let large = || caches.iter().filter(|(pattern, _)| pattern.with_ttl() >= bursts::FEWEST_KEYS);
     // Half of the chance of a false alarm goes to the patterns, and half to their sum.
     let alpha = bursts::ALPHA / 2.0;
     let alpha_each = alpha / large().count() as f64;
@@ -29,11 +23,7 @@ pub(super) fn check(subject: &Subject) -> Vec<Finding> {
             let ttl = pattern.ttls.max()?;
             let clusters = bursts::find(&pattern.expiries, now, ttl, alpha_each);
             let finding = finding(clusters, &pattern.ttls, now)?;
-            Some(
-                finding
-                    .about(pattern, profile)
-                    .showing(pattern.expiring.shown()),
-            )
+            Some(finding.about(pattern, profile).showing(pattern.expiring.shown()))
         })
         .collect();
 
@@ -61,9 +51,7 @@ fn may_be_cache(pattern: &Pattern, profile: &Profile) -> bool {
             || pattern.variables.iter().any(is_window)
             || vocabulary::words(&pattern.text).iter().any(is_periodic)
             || ((has(Slot::Ip) || has(Slot::Date))
-                && !vocabulary::kinds()
-                    .content
-                    .has_any(&vocabulary::words(&pattern.text)))
+                && !vocabulary::kinds().content.has_any(&vocabulary::words(&pattern.text)))
     };
     let is_cache = match profile.role {
         Role::Cache if !profile.is_hinted => true,
@@ -75,9 +63,7 @@ fn may_be_cache(pattern: &Pattern, profile: &Profile) -> bool {
 
 fn first_of_the_largest(clusters: &[Cluster]) -> Option<&Cluster> {
     let most = clusters.iter().map(|cluster| cluster.keys).max()?;
-    clusters
-        .iter()
-        .find(|cluster| cluster.keys * 10 >= most * 9)
+    clusters.iter().find(|cluster| cluster.keys * 10 >= most * 9)
 }
 
 fn span(cluster: &Cluster) -> std::ops::Range<i64> {
@@ -89,10 +75,7 @@ fn is_reported(cluster: &Cluster, findings: &[Finding]) -> bool {
     let overlaps = |other: &&Cluster| {
         span(other).start < span(cluster).end && span(cluster).start < span(other).end
     };
-    let reported = findings
-        .iter()
-        .flat_map(|finding| &finding.clusters)
-        .filter(overlaps);
+    let reported = findings.iter().flat_map(|finding| &finding.clusters).filter(overlaps);
     reported.map(|other| other.keys).sum::<u64>() * 2 >= cluster.keys
 }
 
@@ -102,16 +85,10 @@ fn across<'a>(
     now: i64,
 ) -> Option<Finding> {
     let largest = span(first_of_the_largest(&clusters)?);
-    let mut parts: Vec<_> = patterns
-        .map(|p| (p.expiries.within(largest.clone()), p))
-        .collect();
+    let mut parts: Vec<_> = patterns.map(|p| (p.expiries.within(largest.clone()), p)).collect();
     parts.retain(|&(keys, _)| keys > 0);
     parts.sort_by_key(|&(keys, _)| std::cmp::Reverse(keys));
-    let mut finding = finding(
-        clusters,
-        &Tally::sum(parts.iter().map(|(_, p)| &p.ttls)),
-        now,
-    )?;
+    let mut finding = finding(clusters, &Tally::sum(parts.iter().map(|(_, p)| &p.ttls)), now)?;
     let named: Vec<_> = (parts.iter().take(NAMED_PATTERNS))
         .map(|(keys, pattern)| format!("`{}` ({})", pattern.text, count(*keys)))
         .collect();
@@ -140,10 +117,9 @@ fn finding(clusters: Vec<Cluster>, ttls: &Tally, now: i64) -> Option<Finding> {
     );
     message += &match (clusters.len(), bursts::period(&clusters)) {
         (1, _) => String::new(),
-        (times, Some(period)) => format!(
-            " It recurs every {}, {times} times.",
-            duration(period as f64)
-        ),
+        (times, Some(period)) => {
+            format!(" It recurs every {}, {times} times.", duration(period as f64))
+        }
         (times, None) => format!(" There are {times} such clusters."),
     };
     // A few very long TTLs among the rest must not set the jitter.
@@ -173,14 +149,8 @@ mod tests {
     #[test]
     fn a_warm_up_with_one_ttl_is_named_with_its_time_and_jitter() {
         let found = Case::of(keys("product:#", 2000, Some(4 * HOUR_MS))).findings(RULE);
-        assert_eq!(
-            (found.len(), found[0].severity, found[0].keys),
-            (1, Error, 2000)
-        );
-        assert_eq!(
-            found[0].clusters[0].at.as_millisecond(),
-            NOW_MS + 4 * HOUR_MS as i64
-        );
+        assert_eq!((found.len(), found[0].severity, found[0].keys), (1, Error, 2000));
+        assert_eq!(found[0].clusters[0].at.as_millisecond(), NOW_MS + 4 * HOUR_MS as i64);
         assert!(found[0].fix.contains("random(0, 2400)"), "{}", found[0].fix);
     }
 
@@ -189,10 +159,7 @@ mod tests {
         let kinds = ["product", "price", "menu", "article", "profile", "feed"];
         let all = kinds.map(|kind| keys(&format!("{kind}:#"), 150, Some(HOUR_MS)));
         let found = Case::of(all.concat()).findings(RULE);
-        assert_eq!(
-            (found.len(), found[0].pattern_text(), found[0].keys),
-            (1, "*", 900)
-        );
+        assert_eq!((found.len(), found[0].pattern_text(), found[0].keys), (1, "*", 900));
         assert!(found[0].message.contains("6 patterns"));
     }
 

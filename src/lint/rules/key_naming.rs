@@ -45,10 +45,7 @@ fn unversioned(pattern: &Pattern, profile: &Profile) -> Option<Finding> {
         }
         _ => return None,
     };
-    let message = format!(
-        "{} have {problem}.",
-        counted(pattern.keys, "long-lived key")
-    );
+    let message = format!("{} have {problem}.", counted(pattern.keys, "long-lived key"));
     let fix = "Start the key with a namespace and a version, such as `shop:v1:`, and raise the version when the value changes shape.";
     Some(Finding::new(Severity::Note, pattern.keys, message, fix).about(pattern, profile))
 }
@@ -75,10 +72,8 @@ fn shared_ttls(subject: &Subject) -> Vec<Finding> {
     let mut by_ttl = BTreeMap::<u64, Vec<&Pattern>>::new();
     for (pattern, profile) in subject.patterns() {
         let is_own_cache = profile.role == Role::Cache && profile.library.is_none();
-        if let Some(ttl) = pattern
-            .ttls
-            .max()
-            .filter(|_| is_own_cache && pattern.with_ttl() >= FEWEST_KEYS)
+        if let Some(ttl) =
+            pattern.ttls.max().filter(|_| is_own_cache && pattern.with_ttl() >= FEWEST_KEYS)
         {
             // The newest key has nearly the whole TTL left.
             let step = if ttl as u64 > HOUR { HOUR } else { 5 * MINUTE };
@@ -88,24 +83,13 @@ fn shared_ttls(subject: &Subject) -> Vec<Finding> {
             }
         }
     }
-    let shared = by_ttl
-        .into_iter()
-        .filter(|(_, patterns)| patterns.len() >= FEWEST_SHARING);
+    let shared = by_ttl.into_iter().filter(|(_, patterns)| patterns.len() >= FEWEST_SHARING);
     let finding = |(ttl, patterns): (u64, Vec<&Pattern>)| {
-        let named: Vec<_> = patterns
-            .iter()
-            .take(FEWEST_SHARING)
-            .map(|p| format!("`{}`", p.text))
-            .collect();
+        let named: Vec<_> =
+            patterns.iter().take(FEWEST_SHARING).map(|p| format!("`{}`", p.text)).collect();
         let (ttl, named) = (duration(ttl as f64), named.join(", "));
-        let message = format!(
-            "{} patterns share a TTL of {ttl}, such as {named}.",
-            patterns.len()
-        );
-        let keys = patterns
-            .iter()
-            .map(|p| p.with_ttl())
-            .fold(0, u64::saturating_add);
+        let message = format!("{} patterns share a TTL of {ttl}, such as {named}.", patterns.len());
+        let keys = patterns.iter().map(|p| p.with_ttl()).fold(0, u64::saturating_add);
         let fix = "Give each kind of data a TTL that fits how fast it changes; `ttlscope recommend` derives them from request logs.";
         Finding::new(Severity::Note, keys, message, fix)
     };
@@ -121,31 +105,19 @@ mod tests {
         let cases: [(&[&str], u64, Option<&str>); 8] = [
             (&["#"], 12, Some("no namespace")),
             (&["cache:price:#"], 12, Some("no version")),
-            (
-                &["cache:v1:price:#", "cache:v2:price:#"],
-                1,
-                Some("old version"),
-            ),
-            (
-                &["cache:price:#", "cache:stock:#", "cache:faq:#"],
-                1,
-                Some("share a TTL of 1 h"),
-            ),
+            (&["cache:v1:price:#", "cache:v2:price:#"], 1, Some("old version")),
+            (&["cache:price:#", "cache:stock:#", "cache:faq:#"], 1, Some("share a TTL of 1 h")),
             (&["cache:price:#"], 1, None),
             (&["cache:v2:price:#"], 12, None),
             (&["/api/v1/price/#", "/api/v2/price/#"], 1, None),
             (&["session:#"], 12, None),
         ];
         for (templates, hours, expected) in cases {
-            let all = templates
-                .iter()
-                .flat_map(|template| keys(template, 30, Some(hours * HOUR_MS)));
+            let all =
+                templates.iter().flat_map(|template| keys(template, 30, Some(hours * HOUR_MS)));
             let found = Case::of(all.collect()).findings("key-naming");
             assert_eq!(found.len(), usize::from(expected.is_some()), "{found:?}");
-            assert!(
-                expected.is_none_or(|words| found[0].message.contains(words)),
-                "{found:?}"
-            );
+            assert!(expected.is_none_or(|words| found[0].message.contains(words)), "{found:?}");
         }
     }
 }

@@ -9,11 +9,7 @@ const LEAST_RATE: f64 = 0.4;
 const FEWEST_LOOKUPS: f64 = 1000.0;
 
 pub(super) fn missing(subject: &Subject) -> Option<String> {
-    let is_known = subject
-        .keyspace
-        .nodes
-        .iter()
-        .any(|node| node.lookups().is_some());
+    let is_known = subject.keyspace.nodes.iter().any(|node| node.lookups().is_some());
     (!is_known).then(|| "a primary's hits and misses from INFO".to_owned())
 }
 
@@ -23,9 +19,7 @@ pub(super) fn check(subject: &Subject) -> Vec<Finding> {
         (sum.0 + hits as f64, sum.1 + hits as f64 + misses as f64)
     });
     // Polling a queue or checking a revocation list is meant to miss.
-    let others = subject
-        .patterns()
-        .filter(|(_, p)| !matches!(p.role, Role::Cache | Role::Unknown));
+    let others = subject.patterns().filter(|(_, p)| !matches!(p.role, Role::Cache | Role::Unknown));
     let others: f64 = others.map(|(pattern, _)| pattern.keys as f64).sum();
     let is_cache = others <= 0.75 * subject.keyspace.scan.keys as f64;
     if !is_cache || all < FEWEST_LOOKUPS || hits / all >= LEAST_RATE {
@@ -51,29 +45,16 @@ mod tests {
     fn earlier_scans_cannot_hide_a_low_rate() {
         for (template, info, fires) in [
             ("cache:#", "keyspace_hits:300 keyspace_misses:900", true),
-            (
-                "cache:#",
-                "keyspace_hits:9300 keyspace_misses:900 cmdstat_pttl:calls=9000",
-                true,
-            ),
+            ("cache:#", "keyspace_hits:9300 keyspace_misses:900 cmdstat_pttl:calls=9000", true),
             ("cache:#", "keyspace_hits:900 keyspace_misses:900", false),
-            (
-                "cache:#",
-                "keyspace_hits:3000 keyspace_misses:4500 cmdstat_ttl:calls=2500",
-                false,
-            ),
+            ("cache:#", "keyspace_hits:3000 keyspace_misses:4500 cmdstat_ttl:calls=2500", false),
             ("cache:#", "keyspace_hits:3 keyspace_misses:90", false),
             ("bull:a:#", "keyspace_hits:300 keyspace_misses:900", false),
         ] {
-            let found = Case::of(keys(template, 9, Some(HOUR_MS)))
-                .on(info)
-                .findings("low-hit-rate");
+            let found =
+                Case::of(keys(template, 9, Some(HOUR_MS))).on(info).findings("low-hit-rate");
             let rates: Vec<_> = found.iter().map(|finding| &finding.message[..12]).collect();
-            assert_eq!(
-                rates,
-                Vec::from_iter(fires.then_some("25% of 1,200")),
-                "{info}"
-            );
+            assert_eq!(rates, Vec::from_iter(fires.then_some("25% of 1,200")), "{info}");
         }
     }
 }

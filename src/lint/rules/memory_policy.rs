@@ -16,17 +16,11 @@ pub(super) fn missing(subject: &Subject) -> Option<String> {
 }
 
 pub(super) fn check(subject: &Subject) -> Vec<Finding> {
-    refused_writes(&subject.keyspace.nodes)
-        .into_iter()
-        .chain(no_room(subject))
-        .collect()
+    refused_writes(&subject.keyspace.nodes).into_iter().chain(no_room(subject)).collect()
 }
 
 fn refused_writes(nodes: &[Node]) -> Option<Finding> {
-    let refused = nodes
-        .iter()
-        .filter_map(Node::refused_writes)
-        .fold(0, u64::saturating_add);
+    let refused = nodes.iter().filter_map(Node::refused_writes).fold(0, u64::saturating_add);
     let message = format!(
         "The server has refused {} for lack of memory since its statistics were last reset.",
         counted(refused, "command")
@@ -38,12 +32,8 @@ fn refused_writes(nodes: &[Node]) -> Option<Finding> {
 
 fn no_room(subject: &Subject) -> Option<Finding> {
     let (scan, nodes) = (&subject.keyspace.scan, &subject.keyspace.nodes);
-    let caches = subject
-        .patterns()
-        .filter(|(_, profile)| profile.role == Role::Cache);
-    let cached = caches
-        .map(|(pattern, _)| pattern.keys)
-        .fold(0, u64::saturating_add);
+    let caches = subject.patterns().filter(|(_, profile)| profile.role == Role::Cache);
+    let cached = caches.map(|(pattern, _)| pattern.keys).fold(0, u64::saturating_add);
     if cached < FEWEST_CACHE_KEYS.max(scan.keys / 10) {
         return None;
     }
@@ -65,10 +55,7 @@ fn no_room(subject: &Subject) -> Option<Finding> {
         )),
         _ => None,
     })?;
-    let message = format!(
-        "The server holds {} and {problem}.",
-        counted(cached, "cache key")
-    );
+    let message = format!("The server holds {} and {problem}.", counted(cached, "cache key"));
     Some(Finding::new(Severity::Warning, cached, message, fix))
 }
 
@@ -81,41 +68,14 @@ mod tests {
     fn a_cache_needs_a_limit_and_something_to_evict() {
         let hour = Some(HOUR_MS);
         for (template, ttl, info, expected) in [
-            (
-                "cache:#",
-                hour,
-                "maxmemory:0 maxmemory_policy:allkeys-lru",
-                Some((Warning, 50)),
-            ),
-            (
-                "cache:#",
-                hour,
-                "maxmemory:9 maxmemory_policy:noeviction",
-                Some((Warning, 50)),
-            ),
-            (
-                "cache:#",
-                None,
-                "maxmemory:9 maxmemory_policy:volatile-lru",
-                Some((Warning, 50)),
-            ),
-            (
-                "cache:#",
-                hour,
-                "maxmemory:9 maxmemory_policy:volatile-lru",
-                None,
-            ),
-            (
-                "sess:#",
-                hour,
-                "maxmemory:0 maxmemory_policy:noeviction",
-                None,
-            ),
+            ("cache:#", hour, "maxmemory:0 maxmemory_policy:allkeys-lru", Some((Warning, 50))),
+            ("cache:#", hour, "maxmemory:9 maxmemory_policy:noeviction", Some((Warning, 50))),
+            ("cache:#", None, "maxmemory:9 maxmemory_policy:volatile-lru", Some((Warning, 50))),
+            ("cache:#", hour, "maxmemory:9 maxmemory_policy:volatile-lru", None),
+            ("sess:#", hour, "maxmemory:0 maxmemory_policy:noeviction", None),
             ("sess:#", hour, "errorstat_OOM:count=4", Some((Error, 0))),
         ] {
-            let found = Case::of(keys(template, 50, ttl))
-                .on(info)
-                .verdicts("memory-policy");
+            let found = Case::of(keys(template, 50, ttl)).on(info).verdicts("memory-policy");
             assert_eq!(found, Vec::from_iter(expected), "{template} {info}");
         }
     }

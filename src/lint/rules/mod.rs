@@ -44,16 +44,8 @@ pub static RULES: [Rule; 10] = [
     rule!("timestamp-in-key", timestamp_in_key::check),
     rule!("random-in-key", random_in_key::check),
     rule!("ttl-too-long", ttl_too_long::check),
-    rule!(
-        "eviction-risk",
-        eviction_risk::check,
-        memory_policy::missing
-    ),
-    rule!(
-        "memory-policy",
-        memory_policy::check,
-        memory_policy::missing
-    ),
+    rule!("eviction-risk", eviction_risk::check, memory_policy::missing),
+    rule!("memory-policy", memory_policy::check, memory_policy::missing),
     rule!("low-hit-rate", low_hit_rate::check, low_hit_rate::missing),
     rule!("over-budget", over_budget::check, over_budget::missing),
     rule!("key-naming", key_naming::check),
@@ -64,10 +56,7 @@ impl Rule {
     pub fn named(name: &str) -> Result<&'static Self, String> {
         RULES.iter().find(|rule| rule.name == name).ok_or_else(|| {
             let names: Vec<_> = RULES.iter().map(|rule| rule.name).collect();
-            format!(
-                "there is no rule `{name}`; the rules are {}",
-                names.join(", ")
-            )
+            format!("there is no rule `{name}`; the rules are {}", names.join(", "))
         })
     }
 
@@ -78,9 +67,7 @@ impl Rule {
 
     pub(super) fn run(&self, subject: &Subject) -> Vec<Finding> {
         let mut findings = (self.check)(subject);
-        findings
-            .iter_mut()
-            .for_each(|finding| finding.rule = self.name);
+        findings.iter_mut().for_each(|finding| finding.rule = self.name);
         findings
     }
 

@@ -17,17 +17,9 @@ pub(super) fn check(subject: &Subject) -> Vec<Finding> {
         if has_field_expiry {
             message += " The server has hashes whose fields expire, which PTTL does not show.";
         }
-        let severity = if has_field_expiry {
-            Severity::Warning
-        } else {
-            severity
-        };
+        let severity = if has_field_expiry { Severity::Warning } else { severity };
         let finding = Finding::new(severity, pattern.no_ttl, message, fix(pattern, profile));
-        Some(
-            finding
-                .about(pattern, profile)
-                .showing(pattern.persistent.shown()),
-        )
+        Some(finding.about(pattern, profile).showing(pattern.persistent.shown()))
     });
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.keys));
     findings
@@ -60,20 +52,13 @@ fn severity(pattern: &Pattern, profile: &Profile) -> Option<Severity> {
             .then_some(Severity::Warning),
         (None, Role::Unknown) if are_settings() => Some(Severity::Warning),
         (None, Role::Unknown | Role::Flag | Role::JobResult) => Some(Severity::error_if(is_family)),
-        (None, _) => Some(Severity::error_if(
-            is_family || !(profile.is_hinted || holds_state()),
-        )),
+        (None, _) => Some(Severity::error_if(is_family || !(profile.is_hinted || holds_state()))),
     }
 }
 
 fn may_expire_by_field(subject: &Subject, pattern: &Pattern) -> bool {
-    let has_such = |&db: &u32| {
-        subject
-            .keyspace
-            .nodes
-            .iter()
-            .any(|n| n.hashes_with_field_expiry(db) > 0)
-    };
+    let has_such =
+        |&db: &u32| subject.keyspace.nodes.iter().any(|n| n.hashes_with_field_expiry(db) > 0);
     (pattern.persistent.types.keys()).all(|name| name == "hash")
         && pattern.databases.iter().any(has_such)
 }
@@ -99,9 +84,7 @@ fn message(pattern: &Pattern, profile: &Profile) -> String {
 
 fn fix(pattern: &Pattern, profile: &Profile) -> String {
     let is_index = pattern.persistent.is_all_of(&["set", "zset"])
-        && vocabulary::kinds()
-            .indexes
-            .has_any(&vocabulary::words(&pattern.text));
+        && vocabulary::kinds().indexes.has_any(&vocabulary::words(&pattern.text));
     let cause = match profile.library_fix {
         Some(fix) if !lost_their_ttl(pattern) => fix,
         _ if is_index => {
@@ -116,15 +99,10 @@ fn fix(pattern: &Pattern, profile: &Profile) -> String {
             "Set a TTL where they are written: `SET key value EX seconds`, or EXPIRE in the same MULTI."
         }
     };
-    let may_be_meant = matches!(
-        profile.role,
-        Role::Unknown | Role::Flag | Role::JobResult | Role::Queue
-    );
-    let ending = if may_be_meant {
-        IF_MEANT
-    } else {
-        "Then expire or delete the keys that are there."
-    };
+    let may_be_meant =
+        matches!(profile.role, Role::Unknown | Role::Flag | Role::JobResult | Role::Queue);
+    let ending =
+        if may_be_meant { IF_MEANT } else { "Then expire or delete the keys that are there." };
     format!("{cause} {ending}")
 }
 
@@ -171,10 +149,9 @@ mod tests {
 
     #[test]
     fn the_fix_fits_the_cause() {
-        for (template, key_type, words) in [
-            ("products::#", "string", "time-to-live"),
-            ("app:tag:#", "set", "outlives"),
-        ] {
+        for (template, key_type, words) in
+            [("products::#", "string", "time-to-live"), ("app:tag:#", "set", "outlives")]
+        {
             let found = Case::typed(keys(template, 30, None), key_type).findings(RULE);
             assert!(found[0].fix.contains(words), "{found:?}");
         }
@@ -192,9 +169,7 @@ mod tests {
     fn settings_decide_either_way() {
         let with = |template, setting| {
             let settings = format!("[[patterns]]\npattern = '*'\n{setting}");
-            Case::of(keys(template, 9, None))
-                .with(&settings)
-                .verdicts(RULE)
+            Case::of(keys(template, 9, None)).with(&settings).verdicts(RULE)
         };
         assert_eq!(with("user:#", "persist = true"), []);
         assert_eq!(with("user:#", "role = 'queue'"), []);

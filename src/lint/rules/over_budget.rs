@@ -10,73 +10,42 @@ const WARNING_SHARE: f64 = 0.8;
 pub(super) fn missing(subject: &Subject) -> Option<String> {
     let unread =
         (subject.settings.lint.queues.keys()).filter(|name| length(subject, name).is_none());
-    let names: Vec<_> = unread
-        .map(|name| format!("`{}`", text::mask(name)))
-        .collect();
-    (!names.is_empty()).then(|| {
-        format!(
-            "the length of {}, which the scan did not read",
-            names.join(", ")
-        )
-    })
+    let names: Vec<_> = unread.map(|name| format!("`{}`", text::mask(name))).collect();
+    (!names.is_empty())
+        .then(|| format!("the length of {}, which the scan did not read", names.join(", ")))
 }
 
 /// A snapshot has the names masked.
 fn length(subject: &Subject, name: &str) -> Option<u64> {
     let lengths = &subject.keyspace.queue_lengths;
-    lengths
-        .get(name)
-        .or_else(|| lengths.get(&*text::mask(name)))
-        .copied()
+    lengths.get(name).or_else(|| lengths.get(&*text::mask(name))).copied()
 }
 
 pub(super) fn check(subject: &Subject) -> Vec<Finding> {
-    let budgets = subject
-        .settings
-        .patterns
-        .iter()
-        .filter_map(|table| budget(subject, table));
-    let queues = subject
-        .settings
-        .lint
-        .queues
-        .iter()
-        .filter_map(|(name, &most)| {
-            let length = length(subject, name).filter(|&length| length > most)?;
-            let message = format!(
-                "The queue holds {}; the limit is {}.",
-                counted(length, "item"),
-                count(most)
-            );
-            let fix = "Check that its workers are running, add more, or slow the producers.";
-            Some(Finding {
-                pattern: Some(text::mask(name).into_owned()),
-                ..Finding::new(Severity::Error, length, message, fix)
-            })
-        });
+    let budgets = subject.settings.patterns.iter().filter_map(|table| budget(subject, table));
+    let queues = subject.settings.lint.queues.iter().filter_map(|(name, &most)| {
+        let length = length(subject, name).filter(|&length| length > most)?;
+        let message =
+            format!("The queue holds {}; the limit is {}.", counted(length, "item"), count(most));
+        let fix = "Check that its workers are running, add more, or slow the producers.";
+        Some(Finding {
+            pattern: Some(text::mask(name).into_owned()),
+            ..Finding::new(Severity::Error, length, message, fix)
+        })
+    });
     budgets.chain(queues).collect()
 }
 
 fn budget(subject: &Subject, table: &PatternSettings) -> Option<Finding> {
     let most = table.max_keys?;
-    let covered = subject
-        .keyspace
-        .patterns
-        .iter()
-        .filter(|pattern| table.pattern.covers(pattern));
-    let keys = covered
-        .map(|pattern| pattern.keys)
-        .fold(0, u64::saturating_add);
+    let covered = subject.keyspace.patterns.iter().filter(|pattern| table.pattern.covers(pattern));
+    let keys = covered.map(|pattern| pattern.keys).fold(0, u64::saturating_add);
     if keys as f64 <= most as f64 * WARNING_SHARE {
         return None;
     }
     let share = ratio(keys as f64, most as f64)
         .map_or_else(|| "over".to_owned(), |share| percent(share) + " of");
-    let message = format!(
-        "{}, {share} the budget of {}.",
-        counted(keys, "key"),
-        count(most)
-    );
+    let message = format!("{}, {share} the budget of {}.", counted(keys, "key"), count(most));
     let fix = "Shorten the TTL, cache fewer variants of each entry, or raise `max_keys`.";
     Some(Finding {
         pattern: Some(text::mask(&table.pattern.to_string()).into_owned()),
@@ -93,24 +62,13 @@ mod tests {
 
     #[test]
     fn a_budget_is_for_all_the_keys_that_match() {
-        let all = [
-            keys("llm:a:#", 40, None),
-            keys("llm:b:#", 40, None),
-            keys("x:#", 99, None),
-        ];
-        for (most, expected) in [
-            (100, None),
-            (99, Some(Warning)),
-            (80, Some(Warning)),
-            (79, Some(Error)),
-        ] {
+        let all = [keys("llm:a:#", 40, None), keys("llm:b:#", 40, None), keys("x:#", 99, None)];
+        for (most, expected) in
+            [(100, None), (99, Some(Warning)), (80, Some(Warning)), (79, Some(Error))]
+        {
             let settings = format!("[[patterns]]\npattern = 'llm:*'\nmax_keys = {most}");
             let found = Case::of(all.concat()).with(&settings).verdicts(RULE);
-            assert_eq!(
-                found,
-                Vec::from_iter(expected.map(|severity| (severity, 80))),
-                "{most}"
-            );
+            assert_eq!(found, Vec::from_iter(expected.map(|severity| (severity, 80))), "{most}");
         }
     }
 

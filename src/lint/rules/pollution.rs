@@ -20,20 +20,14 @@ pub(super) struct Suspect<'a> {
 pub(super) fn check(subject: &Subject, judge: fn(&Suspect) -> Option<Finding>) -> Vec<Finding> {
     subject.each(|pattern, profile| {
         let is_suspect = matches!(profile.role, Role::Cache | Role::Unknown);
-        let suspects = pattern
-            .variables
-            .iter()
-            .filter(|_| is_suspect)
-            .map(|variable| Suspect {
-                pattern,
-                profile,
-                variable,
-                words: vocabulary::words(&pattern.text),
-                label: label(&variable.before),
-            });
-        suspects
-            .filter_map(|suspect| judge(&suspect))
-            .max_by_key(|finding| finding.severity)
+        let suspects = pattern.variables.iter().filter(|_| is_suspect).map(|variable| Suspect {
+            pattern,
+            profile,
+            variable,
+            words: vocabulary::words(&pattern.text),
+            label: label(&variable.before),
+        });
+        suspects.filter_map(|suspect| judge(&suspect)).max_by_key(|finding| finding.severity)
     })
 }
 
@@ -43,11 +37,8 @@ fn label(before: &str) -> Vec<String> {
     }
     let near = before.rsplit('}').next().unwrap_or_default();
     let near = near.trim_end_matches(|c: char| !c.is_alphanumeric());
-    let mut words = vocabulary::words(
-        near.rsplit([':', '/', '&', '?', '|'])
-            .next()
-            .unwrap_or_default(),
-    );
+    let mut words =
+        vocabulary::words(near.rsplit([':', '/', '&', '?', '|']).next().unwrap_or_default());
     words.split_off(words.len().saturating_sub(2))
 }
 
@@ -79,9 +70,7 @@ impl Suspect<'_> {
 
     /// `what` says what the placeholder holds.
     pub fn finding(&self, severity: Severity, what: &str, fix: &str) -> Finding {
-        let Self {
-            pattern, variable, ..
-        } = self;
+        let Self { pattern, variable, .. } = self;
         let (keys, slot) = (counted(pattern.keys, "key"), variable.slot.placeholder());
         let about = if variable.is_exact() { "" } else { "about " };
         let message = format!(

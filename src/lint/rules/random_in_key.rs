@@ -10,9 +10,7 @@ const FEWEST_ENTRIES: u64 = 3;
 const FEWEST_COPIES: f64 = 3.0;
 
 pub(super) fn check(subject: &Subject) -> Vec<Finding> {
-    pollution::check(subject, |suspect| {
-        address(suspect).or_else(|| nonce(suspect))
-    })
+    pollution::check(subject, |suspect| address(suspect).or_else(|| nonce(suspect)))
 }
 
 fn address(suspect: &Suspect) -> Option<Finding> {
@@ -40,9 +38,7 @@ fn nonce(suspect: &Suspect) -> Option<Finding> {
     }
     // `request:{hex}` is the digest of a request.
     let is_digest = variable.slot == Slot::Hex
-        && ["req:", "request:"]
-            .iter()
-            .any(|end| variable.before.ends_with(end));
+        && ["req:", "request:"].iter().any(|end| variable.before.ends_with(end));
     // What JavaScript's `Math.random()` gives.
     let is_fraction = variable.before.ends_with("=0.");
     let is_named = (is_fraction || suspect.is_called(&kinds.nonces))
@@ -79,14 +75,9 @@ mod tests {
     /// The entries that would remain of 300 keys for six entries.
     fn entries(name: Name) -> Vec<Option<u64>> {
         let mut maker = Maker::new(1);
-        let keys = (0..300)
-            .map(|n| (name(n % 6, &mut maker), Some(HOUR_MS)))
-            .collect();
+        let keys = (0..300).map(|n| (name(n % 6, &mut maker), Some(HOUR_MS))).collect();
         let found = Case::of(keys).findings("random-in-key");
-        found
-            .iter()
-            .map(|finding| finding.distinct_entries)
-            .collect()
+        found.iter().map(|finding| finding.distinct_entries).collect()
     }
 
     #[test]

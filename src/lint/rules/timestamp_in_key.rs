@@ -33,12 +33,7 @@ enum Timing {
 }
 
 fn judge(suspect: &Suspect) -> Option<Finding> {
-    let Suspect {
-        variable,
-        profile,
-        pattern,
-        ..
-    } = suspect;
+    let Suspect { variable, profile, pattern, .. } = suspect;
     let kinds = vocabulary::kinds();
     if profile.timed || variable.values < FEWEST_VALUES {
         return None;
@@ -52,9 +47,7 @@ fn judge(suspect: &Suspect) -> Option<Finding> {
         None => return None,
     };
     let is_named = suspect.is_called(&kinds.times) || suspect.is_called(&kinds.nonces);
-    let is_whole_seconds = variable
-        .clock
-        .is_some_and(|clock| clock.step_ms % 1000 == 0);
+    let is_whole_seconds = variable.clock.is_some_and(|clock| clock.step_ms % 1000 == 0);
     let is_surely_cache = profile.role == Role::Cache && !profile.is_hinted;
     let counts_seconds =
         is_whole_seconds && pattern.no_ttl == 0 && pattern.ttls.max() <= Some(LONGEST_COUNTER_TTL);
@@ -96,22 +89,14 @@ fn judge(suspect: &Suspect) -> Option<Finding> {
         (_, true) => "a recently drawn id",
         (_, false) => "a time that differs from one write to the next",
     };
-    let fix = if suspect.is_parameter() {
-        FIX_FOR_URLS
-    } else {
-        FIX
-    };
+    let fix = if suspect.is_parameter() { FIX_FOR_URLS } else { FIX };
     Some(suspect.finding(severity, what, fix))
 }
 
 /// `None` for windows and schedules.
 fn timing(suspect: &Suspect, clock: Clock) -> Option<Timing> {
     // A written time may be local, and up to 14 hours ahead of UTC.
-    let lead = if suspect.variable.slot == Slot::Time {
-        14 * HOUR
-    } else {
-        5 * MINUTE
-    };
+    let lead = if suspect.variable.slot == Slot::Time { 14 * HOUR } else { 5 * MINUTE };
     if clock.step_ms % WINDOW_MS == 0 || clock.age_ms < -1000 * lead as i64 {
         return None;
     }
@@ -145,20 +130,13 @@ mod tests {
     }
 
     fn spelled(ms: i64, format: &str) -> String {
-        Timestamp::from_millisecond(ms)
-            .unwrap()
-            .strftime(format)
-            .to_string()
+        Timestamp::from_millisecond(ms).unwrap().strftime(format).to_string()
     }
 
     fn ulid(ms: i64) -> String {
         let digit =
             |place: i64| b"0123456789ABCDEFGHJKMNPQRSTVWXYZ"[(ms >> (5 * place)) as usize % 32];
-        (0..10)
-            .rev()
-            .map(|place| char::from(digit(place)))
-            .collect::<String>()
-            + "8W4N7T2M6R9XBCDF"
+        (0..10).rev().map(|place| char::from(digit(place))).collect::<String>() + "8W4N7T2M6R9XBCDF"
     }
 
     #[test]
@@ -167,12 +145,7 @@ mod tests {
             |ms| (ms / 1000).to_string(),
             |ms| ms.to_string(),
             |ms| format!("SimpleKey [{}]", spelled(ms, "%a %b %d %H:%M:%S CET %Y")),
-            |ms| {
-                spelled(
-                    ms,
-                    "f(datetime.datetime(%Y, %-m, %-d, %-H, %-M, %-S, 1%5f))",
-                )
-            },
+            |ms| spelled(ms, "f(datetime.datetime(%Y, %-m, %-d, %-H, %-M, %-S, 1%5f))"),
             |ms| spelled(ms, "%m/%d/%Y %H:%M:%S"),
             |ms| format!("{ms}123"),
             |ms| format!("{ms}123456"),
@@ -180,34 +153,20 @@ mod tests {
             |ms| spelled(ms + 8 * HOUR_MS as i64, "%Y-%m-%d %H:%M:%S%.3f"),
             |ms| spelled(ms, "%Y%m%d%H%M%S"),
             ulid,
-            |ms| {
-                format!(
-                    "{:08x}-{:04x}-7abc-8def-0123456789ab",
-                    ms >> 16,
-                    ms & 0xffff
-                )
-            },
+            |ms| format!("{:08x}-{:04x}-7abc-8def-0123456789ab", ms >> 16, ms & 0xffff),
         ];
         for form in forms {
             let found = written(|n, ms| format!("cache:{}:{}", n % 7, form(ms))).findings(RULE);
-            let found: Vec<_> = found
-                .iter()
-                .map(|f| (f.severity, f.keys, f.distinct_entries))
-                .collect();
+            let found: Vec<_> =
+                found.iter().map(|f| (f.severity, f.keys, f.distinct_entries)).collect();
             assert_eq!(found, [(Error, 600, Some(7))], "{}", form(NOW_MS));
         }
     }
 
     #[test]
     fn a_cache_buster_is_an_error_and_a_hint_alone_a_warning() {
-        assert_eq!(
-            written(|_, ms| format!("/api/orders?_={ms}")).verdicts(RULE),
-            [(Error, 600)]
-        );
-        assert_eq!(
-            written(|n, ms| format!("cache:{n}:{ms}")).verdicts(RULE),
-            [(Warning, 600)]
-        );
+        assert_eq!(written(|_, ms| format!("/api/orders?_={ms}")).verdicts(RULE), [(Error, 600)]);
+        assert_eq!(written(|n, ms| format!("cache:{n}:{ms}")).verdicts(RULE), [(Warning, 600)]);
     }
 
     #[test]
@@ -224,13 +183,7 @@ mod tests {
             |n, ms| format!("order:{}:{}", n % 7, ulid(ms)),
             |n, ms| format!("widget:{}:{}", n % 7, ms / 60_000 * 60),
             |n, ms| format!("cache:{}:{}", n % 7, spelled(ms, "%Y-%m-%dT%H:%M")),
-            |n, ms| {
-                format!(
-                    "cache:{}:{}",
-                    n % 7,
-                    spelled(ms - n * 86_400_000, "%Y-%m-%d")
-                )
-            },
+            |n, ms| format!("cache:{}:{}", n % 7, spelled(ms - n * 86_400_000, "%Y-%m-%d")),
             |n, ms| format!("wake:{}:{}", n % 7, ms + 5 * HOUR_MS as i64),
             |n, ms| format!("rl:{}:{}", n % 7, ms / 1000),
             |n, ms| format!("metrics:cpu:{}:{ms}", n % 7),

@@ -25,10 +25,9 @@ fn judge(pattern: &Pattern, profile: &Profile) -> Option<Finding> {
     let (limit, whose) = match (profile.max_ttl, role_limit(profile.role)) {
         (Some(limit), _) => (limit.0, "the configured limit".to_owned()),
         _ if profile.persists == Some(true) && profile.library.is_none() => return None,
-        (None, Some((limit, why))) => (
-            limit,
-            format!("the limit for {} keys, since {why}", profile.role),
-        ),
+        (None, Some((limit, why))) => {
+            (limit, format!("the limit for {} keys, since {why}", profile.role))
+        }
         (None, None) => (ABSURD, String::new()),
     };
     // TTLs were rounded up, so only those past the limit's own step are surely above it.
@@ -65,16 +64,8 @@ fn judge(pattern: &Pattern, profile: &Profile) -> Option<Finding> {
         (message, fix.trim_end().to_owned())
     };
     let severity = Severity::error_if(profile.max_ttl.is_some() || profile.role == Role::Money);
-    let examples = if keys == pattern.with_ttl() {
-        pattern.expiring.shown()
-    } else {
-        &[]
-    };
-    Some(
-        Finding::new(severity, keys, message, fix)
-            .about(pattern, profile)
-            .showing(examples),
-    )
+    let examples = if keys == pattern.with_ttl() { pattern.expiring.shown() } else { &[] };
+    Some(Finding::new(severity, keys, message, fix).about(pattern, profile).showing(examples))
 }
 
 const EPOCH_FIX: &str = "EX and EXPIRE take seconds from now. For a moment in time, use EXAT or \
@@ -100,11 +91,7 @@ mod tests {
             ("rq:job:#", 365 * 24 * HOUR_MS, None),
         ] {
             let found = Case::of(keys(template, 5, Some(ttl_ms))).verdicts(RULE);
-            assert_eq!(
-                found,
-                Vec::from_iter(expected.map(|severity| (severity, 5))),
-                "{template}"
-            );
+            assert_eq!(found, Vec::from_iter(expected.map(|severity| (severity, 5))), "{template}");
         }
     }
 
@@ -112,9 +99,7 @@ mod tests {
     fn a_configured_limit_replaces_the_roles() {
         let with = |limit: &str| {
             let settings = format!("[[patterns]]\npattern = 'cache:*'\nmax_ttl = '{limit}'");
-            Case::of(keys("cache:#", 5, Some(48 * HOUR_MS)))
-                .with(&settings)
-                .verdicts(RULE)
+            Case::of(keys("cache:#", 5, Some(48 * HOUR_MS))).with(&settings).verdicts(RULE)
         };
         assert_eq!((with("2d"), with("1h")), (vec![], vec![(Error, 5)]));
     }
@@ -125,10 +110,7 @@ mod tests {
             let mut sessions = keys("session:#", 50, Some(HOUR_MS));
             sessions[7].1 = Some(ttl_ms);
             let found = Case::of(sessions).findings(RULE);
-            assert!(
-                found[0].keys == 1 && found[0].message.contains("epoch"),
-                "{found:?}"
-            );
+            assert!(found[0].keys == 1 && found[0].message.contains("epoch"), "{found:?}");
         }
     }
 }

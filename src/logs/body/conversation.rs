@@ -68,12 +68,7 @@ pub struct Conversation<'a> {
 impl<'a> Conversation<'a> {
     #[inline]
     pub fn new(arena: &'a Arena) -> Self {
-        Self {
-            arena,
-            turns: arena.vec(8),
-            lossy: false,
-            params: Params::new(arena),
-        }
+        Self { arena, turns: arena.vec(8), lossy: false, params: Params::new(arena) }
     }
 
     /// Reads a body or messages, and returns whether `request` was either.
@@ -103,15 +98,11 @@ impl<'a> Conversation<'a> {
 
     /// Reads a field that holds the user's text, unless it holds messages after all.
     pub fn prompt(&mut self, prompt: Value<'a>) -> bool {
-        let opened = prompt
-            .scalar()
-            .and_then(|text| json::embedded(text, self.arena))
-            .unwrap_or(prompt);
+        let opened =
+            prompt.scalar().and_then(|text| json::embedded(text, self.arena)).unwrap_or(prompt);
         let first = opened.items().first().unwrap_or(&opened);
         if !first.members().is_empty()
-            && !first
-                .first_of(&["role", "messages", "contents", "kwargs", "type"])
-                .is_null()
+            && !first.first_of(&["role", "messages", "contents", "kwargs", "type"]).is_null()
             && self.request(opened, Inputs::Text)
         {
             return true;
@@ -182,14 +173,7 @@ impl<'a> Conversation<'a> {
         };
         self.context(system, "system");
         self.context(history, "assistant");
-        self.messages(
-            if rank == 0 {
-                turns.opened(self.arena)
-            } else {
-                turns
-            },
-            "user",
-        );
+        self.messages(if rank == 0 { turns.opened(self.arena) } else { turns }, "user");
         self.params.extend(Value::Object(params.into_bump_slice()));
         true
     }
@@ -203,11 +187,7 @@ impl<'a> Conversation<'a> {
                 let mut others = self.arena.vec(0);
                 others.extend(items.iter().filter(|&&item| !self.message(item, role)));
                 // Without roles, they are the parts of one message.
-                let role = if others.len() == items.len() {
-                    role
-                } else {
-                    "attachment"
-                };
+                let role = if others.len() == items.len() { role } else { "attachment" };
                 if !others.is_empty() {
                     self.content(role, Value::List(others.into_bump_slice()));
                 }
@@ -221,9 +201,9 @@ impl<'a> Conversation<'a> {
     fn message(&mut self, message: Value<'a>, usual_role: &'a str) -> bool {
         let members = match message {
             Value::Object(members) => members,
-            Value::List(&[Value::Text(role), content]) if known_role(role).is_some() => self
-                .arena
-                .copy(&[("role", Value::Text(role)), ("content", content)]),
+            Value::List(&[Value::Text(role), content]) if known_role(role).is_some() => {
+                self.arena.copy(&[("role", Value::Text(role)), ("content", content)])
+            }
             _ => return false,
         };
         let (mut role, mut kind, mut content, mut calls) = (None, None, None, Value::Null);
@@ -266,11 +246,9 @@ impl<'a> Conversation<'a> {
             }
         }
         self.content(role.unwrap_or(usual_role), content.unwrap_or_default());
-        for &call in if let Value::List(calls) = calls {
-            calls
-        } else {
-            std::slice::from_ref(&calls)
-        } {
+        for &call in
+            if let Value::List(calls) = calls { calls } else { std::slice::from_ref(&calls) }
+        {
             if !call.is_null() {
                 self.tool_call(call);
             }
@@ -287,14 +265,9 @@ impl<'a> Conversation<'a> {
             _ => None,
         };
         let Some(parts) = parts else {
-            let text = if content.is_null() {
-                ""
-            } else {
-                content.to_text(self.arena)
-            };
+            let text = if content.is_null() { "" } else { content.to_text(self.arena) };
             self.lossy |= text == NOT_LOGGED;
-            self.turns
-                .extend((role == "user" || !text.is_empty()).then_some((role, text)));
+            self.turns.extend((role == "user" || !text.is_empty()).then_some((role, text)));
             return;
         };
         let (mut texts, mut has_attachment) = (self.arena.vec(1), false);
@@ -302,9 +275,9 @@ impl<'a> Conversation<'a> {
             match Part::new(part) {
                 Part::Text(text) => texts.push(text),
                 Part::ToolCall(call) => self.tool_call(call),
-                Part::ToolResult(result) => self
-                    .turns
-                    .push(("tool", part::tool_result(result, self.arena))),
+                Part::ToolResult(result) => {
+                    self.turns.push(("tool", part::tool_result(result, self.arena)))
+                }
                 Part::Attachment(attachment) => {
                     let text = attachment.to_text(self.arena);
                     self.lossy |= markers::is_placeholder(text);
@@ -322,10 +295,7 @@ impl<'a> Conversation<'a> {
     }
 
     fn tool_call(&mut self, call: Value<'a>) {
-        self.turns.push((
-            "assistant",
-            self.arena.join(&part::tool_call(call, self.arena), " "),
-        ));
+        self.turns.push(("assistant", self.arena.join(&part::tool_call(call, self.arena), " ")));
     }
 
     /// Sets the last user message apart from the rest. Where the log lost something, the number of
@@ -342,15 +312,10 @@ impl<'a> Conversation<'a> {
             self.lossy || markers::is_cut(text) || self.turns.iter().any(is_lost)
         });
         if let Some(tokens) = input_tokens.filter(|&tokens| lossy && tokens > 0) {
-            let note = self
-                .arena
-                .text(|out| out.extend(format!("{tokens} input tokens").bytes()));
+            let note = self.arena.text(|out| out.extend(format!("{tokens} input tokens").bytes()));
             self.turns.push(("attachment", note));
         }
-        let context = self.turns.iter().map(|&(role, text)| Message {
-            role,
-            text: text.into(),
-        });
+        let context = self.turns.iter().map(|&(role, text)| Message { role, text: text.into() });
         Asked {
             prompt,
             context: self.arena.collect(context),
@@ -378,23 +343,12 @@ fn known_role(name: &str) -> Option<&'static str> {
         ("system", &["system", "developer", "system_message"]),
         (
             "assistant",
-            &[
-                "assistant",
-                "ai",
-                "model",
-                "bot",
-                "chatbot",
-                "ai_message",
-                "ai_message_chunk",
-            ],
+            &["assistant", "ai", "model", "bot", "chatbot", "ai_message", "ai_message_chunk"],
         ),
         ("tool", &["tool", "function", "tool_message"]),
     ];
     let usual = ROLES.iter().find(|(role, _)| *role == name);
-    let found = usual.or_else(|| {
-        ROLES
-            .iter()
-            .find(|(_, spellings)| names::is_among(name, spellings))
-    });
+    let found =
+        usual.or_else(|| ROLES.iter().find(|(_, spellings)| names::is_among(name, spellings)));
     found.map(|(role, _)| *role)
 }

@@ -47,9 +47,7 @@ pub fn is_cut(text: &str) -> bool {
     let is_note = |at: usize| {
         let before = text[..at].trim_end_matches(['t', 'T']).trim_ascii_end();
         before.ends_with(['[', '(', '<', '…'])
-            || ["...", "litellm_", "base64_data"]
-                .iter()
-                .any(|lead| before.ends_with(lead))
+            || ["...", "litellm_", "base64_data"].iter().any(|lead| before.ends_with(lead))
     };
     TRUNCATED.find(text.as_bytes()).is_some() && TRUNCATED.find_iter(text.as_bytes()).any(is_note)
         || text.ends_with("[TRUNCATED]")
@@ -58,9 +56,7 @@ pub fn is_cut(text: &str) -> bool {
 /// Whether an attachment holds a placeholder rather than its data.
 pub fn is_placeholder(attachment: &str) -> bool {
     attachment.len() < 1000
-        && ["@@@langfuseMedia", "REDACTED", "redacted"]
-            .iter()
-            .any(|mark| attachment.contains(mark))
+        && ["@@@langfuseMedia", "REDACTED", "redacted"].iter().any(|mark| attachment.contains(mark))
 }
 
 #[cfg(test)]

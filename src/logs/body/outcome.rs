@@ -19,14 +19,8 @@ const FAILED: [&str; 12] = [
     "exception",
 ];
 /// In the names of errors, with spaces and underscores left out.
-const TRANSIENT: [&str; 6] = [
-    "ratelimit",
-    "throttl",
-    "timeout",
-    "overloaded",
-    "unavailable",
-    "exhausted",
-];
+const TRANSIENT: [&str; 6] =
+    ["ratelimit", "throttl", "timeout", "overloaded", "unavailable", "exhausted"];
 const LASTING: [&str; 11] = [
     "invalid",
     "badrequest",
@@ -56,21 +50,14 @@ pub fn of<'a>(fields: &Fields<'a>, reply_error: Value<'a>, arena: &'a Arena) -> 
             && !error.scalar().is_some_and(number::is_missing)
     };
     let failed = errors.iter().any(is_error)
-        || status
-            .label()
-            .is_some_and(|word| names::is_among(word, &FAILED))
-        || matches!(
-            fields[Field::SpanStatus].scalar(),
-            Some("2" | "STATUS_CODE_ERROR" | "ERROR")
-        )
+        || status.label().is_some_and(|word| names::is_among(word, &FAILED))
+        || matches!(fields[Field::SpanStatus].scalar(), Some("2" | "STATUS_CODE_ERROR" | "ERROR"))
         || number::flag(fields[Field::Success]) == Some(false);
     if !failed {
         return Outcome::Answered;
     }
     let mut reasons = errors.into_iter().chain([fields[Field::Reason]]);
-    reasons
-        .find_map(|reason| by_reason(reason.opened(arena)))
-        .unwrap_or(Outcome::Failed)
+    reasons.find_map(|reason| by_reason(reason.opened(arena))).unwrap_or(Outcome::Failed)
 }
 
 /// The number in `404`, `404.0` or `404 Not Found`.
@@ -91,22 +78,13 @@ fn by_reason(reason: Value<'_>) -> Option<Outcome> {
     let Some(text) = reason.scalar() else {
         let parts =
             ["error_code", "code", "status", "error_class", "type"].map(|key| reason.get(key));
-        return parts
-            .into_iter()
-            .filter(|part| !part.is_null())
-            .find_map(by_reason);
+        return parts.into_iter().filter(|part| !part.is_null()).find_map(by_reason);
     };
     let code = text.split_once("code: ").map_or(text, |(_, code)| code);
     http_code(Value::Text(code)).and_then(by_code).or_else(|| {
-        let name: String = text
-            .chars()
-            .take(200)
-            .filter(char::is_ascii_alphabetic)
-            .collect();
+        let name: String = text.chars().take(200).filter(char::is_ascii_alphabetic).collect();
         let name = name.to_ascii_lowercase();
         let holds = |words: &[&str]| words.iter().any(|word| name.contains(word));
-        holds(&TRANSIENT)
-            .then_some(Outcome::Failed)
-            .or(holds(&LASTING).then_some(Outcome::Refused))
+        holds(&TRANSIENT).then_some(Outcome::Failed).or(holds(&LASTING).then_some(Outcome::Refused))
     })
 }

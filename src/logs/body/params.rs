@@ -15,12 +15,7 @@ pub struct Params<'a> {
 impl<'a> Params<'a> {
     #[inline]
     pub fn new(arena: &'a Arena) -> Self {
-        Self {
-            arena,
-            kept: arena.vec(0),
-            model: Value::Null,
-            user: Value::Null,
-        }
+        Self { arena, kept: arena.vec(0), model: Value::Null, user: Value::Null }
     }
 
     #[inline]
@@ -51,16 +46,11 @@ impl<'a> Params<'a> {
         let Value::Text(text) = value else {
             return value;
         };
-        let is_number = text.len() < 10
-            && text
-                .bytes()
-                .all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b','));
+        let is_number =
+            text.len() < 10 && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b','));
         match number::quantity(value, Marks::Decimal) {
             Ok(Some(_)) if is_number => Value::Number(self.arena.text(|out| {
-                out.extend(
-                    text.bytes()
-                        .map(|byte| if byte == b',' { b'.' } else { byte }),
-                );
+                out.extend(text.bytes().map(|byte| if byte == b',' { b'.' } else { byte }));
             })),
             _ => json::embedded(text, self.arena).unwrap_or(value),
         }
@@ -79,24 +69,10 @@ impl<'a> Params<'a> {
 
 /// Whether a parameter concerns delivery, billing, tracing or credentials, and not the answer.
 fn is_incidental(name: &str) -> bool {
-    const PREFIXES: [&str; 7] = [
-        "stream",
-        "litellm",
-        "utm",
-        "cache",
-        "prompt_cache",
-        "aws",
-        "langsmith",
-    ];
-    const SUFFIXES: [&str; 7] = [
-        "headers",
-        "api_key",
-        "secret",
-        "timeout",
-        "retries",
-        "metadata",
-        "api_version",
-    ];
+    const PREFIXES: [&str; 7] =
+        ["stream", "litellm", "utm", "cache", "prompt_cache", "aws", "langsmith"];
+    const SUFFIXES: [&str; 7] =
+        ["headers", "api_key", "secret", "timeout", "retries", "metadata", "api_version"];
     let is_named = matches!(
         name,
         "" | "_"

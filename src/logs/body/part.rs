@@ -51,10 +51,7 @@ impl<'a> Part<'a> {
 pub fn tool_call<'a>(call: Value<'a>, arena: &'a Arena) -> [&'a str; 2] {
     let call = call.get("tool_call").or(call);
     let function = call.get("function").or(call);
-    let name = function
-        .first_of(&["name", "tool_name"])
-        .scalar()
-        .unwrap_or("");
+    let name = function.first_of(&["name", "tool_name"]).scalar().unwrap_or("");
     match function.first_of(&["arguments", "input", "args"]) {
         Value::Null => [name, ""],
         arguments => [name, arguments.opened(arena).to_text(arena)],
@@ -62,7 +59,5 @@ pub fn tool_call<'a>(call: Value<'a>, arena: &'a Arena) -> [&'a str; 2] {
 }
 
 pub fn tool_result<'a>(result: Value<'a>, arena: &'a Arena) -> &'a str {
-    result
-        .first_of(&["content", "response", "result", "output"])
-        .to_text(arena)
+    result.first_of(&["content", "response", "result", "output"]).to_text(arena)
 }

@@ -74,16 +74,10 @@ impl<'a> Reply<'a> {
     }
 
     fn body(&mut self, body: Value<'a>, is_outermost: bool) {
-        let opened = body
-            .scalar()
-            .and_then(|text| json::embedded(text, self.arena))
-            .unwrap_or(body);
-        let is_envelope = |value: &Value<'_>| {
-            value
-                .members()
-                .iter()
-                .any(|(key, _)| ENVELOPE.contains(key))
-        };
+        let opened =
+            body.scalar().and_then(|text| json::embedded(text, self.arena)).unwrap_or(body);
+        let is_envelope =
+            |value: &Value<'_>| value.members().iter().any(|(key, _)| ENVELOPE.contains(key));
         match opened {
             Value::Null => {}
             Value::Text(text) if text.starts_with("data:") || text.starts_with("event:") => {
@@ -141,9 +135,7 @@ impl<'a> Reply<'a> {
                     self.tokens = self.tokens.max(Tokens::read(value, self.arena))
                 }
                 "metadata" => {
-                    self.tokens = self
-                        .tokens
-                        .max(Tokens::read(value.get("usage"), self.arena));
+                    self.tokens = self.tokens.max(Tokens::read(value.get("usage"), self.arena));
                     self.latency_ms = self.latency_ms.or(value.get("metrics").get("latency_ms"));
                 }
                 "metrics" | "amazon-bedrock-invocationMetrics" => {
@@ -170,7 +162,6 @@ impl<'a> Reply<'a> {
 
     fn tool_call(&mut self, call: Value<'a>) {
         let [name, arguments] = part::tool_call(call, self.arena);
-        self.tool_calls
-            .extend([name, if name.is_empty() { "" } else { " " }, arguments]);
+        self.tool_calls.extend([name, if name.is_empty() { "" } else { " " }, arguments]);
     }
 }

@@ -64,11 +64,7 @@ impl Tokens {
         }
         // A total that the input and output add up to shows that nothing was taken out of them.
         if total.is_none()
-            || total
-                != tokens
-                    .input
-                    .unwrap_or(0)
-                    .checked_add(tokens.output.unwrap_or(0))
+            || total != tokens.input.unwrap_or(0).checked_add(tokens.output.unwrap_or(0))
         {
             tokens.output = tokens.output.map(|output| output.saturating_add(reasoning));
             if cache_is_apart && !input_is_whole {

@@ -112,9 +112,7 @@ impl Field {
     }
 
     pub fn name(self) -> Option<&'static str> {
-        let found = Self::NAMED
-            .iter()
-            .find(|(_, fields)| fields.contains(&self));
+        let found = Self::NAMED.iter().find(|(_, fields)| fields.contains(&self));
         found.map(|(name, _)| *name)
     }
 }

@@ -86,15 +86,10 @@ pub struct Plan<'o> {
 impl<'o> Plan<'o> {
     fn new(record: &[Member<'_>], mapping: &'o Mapping, extras: &'o [String]) -> Self {
         let sources_of = |(field, path): (Field, &'o str)| {
-            Place::all(path, record)
-                .into_iter()
-                .map(move |place| Source { field, path, place })
+            Place::all(path, record).into_iter().map(move |place| Source { field, path, place })
         };
         let is_input = |field| {
-            matches!(
-                field,
-                Field::Prompt | Field::Request | Field::MaybePrompt | Field::Url
-            )
+            matches!(field, Field::Prompt | Field::Request | Field::MaybePrompt | Field::Url)
         };
         let mapped = mapping.iter().map(|(field, path)| (*field, path.as_str()));
         let mut sources: Vec<_> = mapped.flat_map(sources_of).collect();
@@ -103,17 +98,11 @@ impl<'o> Plan<'o> {
 
         let has_key = |name| record.iter().any(|(key, _)| names::same(name, key));
         let is_met = |key: &'static str| {
-            key.strip_prefix('!')
-                .map_or_else(|| has_key(key), |key| !has_key(key))
+            key.strip_prefix('!').map_or_else(|| has_key(key), |key| !has_key(key))
         };
         let format = products()
             .filter(|format| !(input_is_mapped && matches!(format.calls, Calls::None)))
-            .find(|format| {
-                format
-                    .markers
-                    .iter()
-                    .any(|keys| keys.split(' ').all(is_met))
-            })
+            .find(|format| format.markers.iter().any(|keys| keys.split(' ').all(is_met)))
             .unwrap_or(&PLAIN);
         // A field that the user mapped is not looked for under the usual names as well.
         let is_replaced = |field: Field| {
@@ -121,10 +110,7 @@ impl<'o> Plan<'o> {
                 |&(mapped, _): &(Field, _)| mapped == field || is_input(mapped) && is_input(field);
             format.is_plain() && mapping.iter().any(replaces)
         };
-        let own = format
-            .paths
-            .iter()
-            .filter(|(field, _)| !is_replaced(*field));
+        let own = format.paths.iter().filter(|(field, _)| !is_replaced(*field));
         let own = own.flat_map(|&(field, paths)| paths.split(' ').map(move |path| (field, path)));
         sources.extend(own.flat_map(sources_of));
 
@@ -133,12 +119,7 @@ impl<'o> Plan<'o> {
             sources.retain(|source| source.field != Field::MaybePrompt);
         }
         let extras = extras.iter().map(|path| Place::all(path, record)).collect();
-        Self {
-            format,
-            prompt_is_mapped,
-            sources,
-            extras,
-        }
+        Self { format, prompt_is_mapped, sources, extras }
     }
 
     /// Whether the records have a key for `field`, be it empty or not.
@@ -146,9 +127,7 @@ impl<'o> Plan<'o> {
         let is_key = |source: &Source<'_>| {
             matches!(source.place, Place::Member(_, "") | Place::Flattened(_))
         };
-        self.sources
-            .iter()
-            .any(|source| source.field == field && is_key(source))
+        self.sources.iter().any(|source| source.field == field && is_key(source))
     }
 
     /// How many of the keys mean something.
@@ -165,15 +144,7 @@ impl<'o> Plan<'o> {
         let (mut slots, mut found) = ([0; Field::COUNT], SourceSet::default());
         let (mut values, mut params) = (arena.vec(self.sources.len() + 2), arena.vec(0));
         values.push(Value::Null);
-        for (
-            index,
-            &Source {
-                field,
-                path,
-                ref place,
-            },
-        ) in self.sources.iter().enumerate()
-        {
+        for (index, &Source { field, path, ref place }) in self.sources.iter().enumerate() {
             if found.fields >> field as usize & 1 == 1 {
                 continue;
             }
@@ -200,13 +171,7 @@ impl<'o> Plan<'o> {
             slots[Field::Param as usize] = values.len() as u8;
             values.push(Value::Object(params.into_bump_slice()));
         }
-        (
-            Fields {
-                slots,
-                values: values.into_bump_slice(),
-            },
-            found,
-        )
+        (Fields { slots, values: values.into_bump_slice() }, found)
     }
 
     pub fn paths(&self, found: SourceSet) -> impl Iterator<Item = (Field, &'o str)> {
@@ -270,10 +235,7 @@ impl<'a> Fields<'a> {
     pub fn of_time(time: Value<'a>, arena: &'a Arena) -> Self {
         let mut slots = [0; Field::COUNT];
         slots[Field::Time as usize] = 1;
-        Self {
-            slots,
-            values: arena.copy(&[Value::Null, time]),
-        }
+        Self { slots, values: arena.copy(&[Value::Null, time]) }
     }
 }
 
@@ -286,11 +248,7 @@ pub struct Plans<'o> {
 
 impl<'o> Plans<'o> {
     pub fn new(mapping: &'o Mapping, extras: &'o [String]) -> Self {
-        Self {
-            mapping,
-            extras,
-            known: HashMap::default(),
-        }
+        Self { mapping, extras, known: HashMap::default() }
     }
 
     #[inline]

@@ -6,35 +6,17 @@ use crate::logs::syntax::{Arena, Member, Value};
 #[inline]
 pub fn flatten<'a>(record: &[Member<'a>], arena: &'a Arena) -> Option<&'a mut [Member<'a>]> {
     let &(_, attributes) = record.iter().find(|(key, _)| *key == "attributes")?;
-    let is_typed = attributes
-        .items()
-        .first()
-        .is_some_and(|pair| !pair.get("key").is_null());
-    if !is_typed
-        && !attributes
-            .members()
-            .iter()
-            .any(|(key, _)| key.contains('.'))
-    {
+    let is_typed = attributes.items().first().is_some_and(|pair| !pair.get("key").is_null());
+    if !is_typed && !attributes.members().iter().any(|(key, _)| key.contains('.')) {
         return None;
     }
     let mut flat = arena.vec(record.len() + attributes.items().len());
     flat.extend(record.iter().filter(|(key, _)| *key != "attributes"));
-    let events = record
-        .iter()
-        .filter(|(key, _)| *key == "events")
-        .flat_map(|(_, events)| events.items());
-    for attributes in [attributes]
-        .into_iter()
-        .chain(events.map(|event| event.get("attributes")))
-    {
+    let events =
+        record.iter().filter(|(key, _)| *key == "events").flat_map(|(_, events)| events.items());
+    for attributes in [attributes].into_iter().chain(events.map(|event| event.get("attributes"))) {
         flat.extend(attributes.members());
-        flat.extend(
-            attributes
-                .items()
-                .iter()
-                .filter_map(|pair| member(*pair, arena)),
-        );
+        flat.extend(attributes.items().iter().filter_map(|pair| member(*pair, arena)));
     }
     Some(flat.into_bump_slice_mut())
 }

@@ -8,14 +8,10 @@ use crate::logs::ReadOptions;
 use crate::logs::findings::{DateEvidence, Entries};
 
 pub fn settle(entries: &mut Entries, files: &[File], options: &ReadOptions) -> anyhow::Result<()> {
-    let everywhere = files.iter().fold(DateEvidence::default(), |all, file| {
-        all.or(file.notes.dates)
-    });
+    let everywhere =
+        files.iter().fold(DateEvidence::default(), |all, file| all.or(file.notes.dates));
     let takes_second = |file| takes_second_reading(file, everywhere, options.date_order);
-    let takes_second = files
-        .iter()
-        .map(takes_second)
-        .collect::<anyhow::Result<Vec<_>>>()?;
+    let takes_second = files.iter().map(takes_second).collect::<anyhow::Result<Vec<_>>>()?;
     for (index, second) in std::mem::take(&mut entries.doubts) {
         let call = &mut entries.calls[index as usize];
         if takes_second[call.file as usize] {

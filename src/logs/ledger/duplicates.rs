@@ -33,8 +33,7 @@ pub fn leave_out(entries: &mut Entries) -> u64 {
 /// The runs of keys that share a hash.
 pub fn groups(keys: &mut [Key]) -> impl Iterator<Item = &mut [Key]> {
     keys.par_sort_unstable();
-    keys.chunk_by_mut(|a, b| a.0 == b.0)
-        .filter(|group| group.len() > 1)
+    keys.chunk_by_mut(|a, b| a.0 == b.0).filter(|group| group.len() > 1)
 }
 
 fn merge(entries: &mut Entries, keys: &mut [Key], are_one: fn(&Entries, u32, u32) -> bool) {
@@ -63,11 +62,8 @@ fn keep_fuller(entries: &mut Entries, first: u32, second: u32) -> u32 {
             call.latency_ms.is_some(),
         )
     };
-    let (fuller, other) = if detail(second) > detail(first) {
-        (second, first)
-    } else {
-        (first, second)
-    };
+    let (fuller, other) =
+        if detail(second) > detail(first) { (second, first) } else { (first, second) };
     entries.leave_out(other);
     fuller
 }
@@ -81,9 +77,7 @@ fn prompts_agree(first: Facts, second: Facts) -> bool {
 fn merge_nested_spans(entries: &mut Entries) {
     let is_left_out = |entries: &Entries, call: u32| entries.calls[call as usize].duplicate;
     let spans = std::mem::take(&mut entries.spans).into_iter();
-    let spans: HashMap<_, _> = spans
-        .filter(|&(_, call)| !is_left_out(entries, call))
-        .collect();
+    let spans: HashMap<_, _> = spans.filter(|&(_, call)| !is_left_out(entries, call)).collect();
     for (parent_id, child) in std::mem::take(&mut entries.parents) {
         if let Some(&parent) = spans.get(&parent_id)
             && parent != child
@@ -100,10 +94,7 @@ fn merge_nested_spans(entries: &mut Entries) {
 /// For records with one id and one prompt. A home-made id may name a conversation, so the time
 /// must agree too.
 fn have_one_start(entries: &Entries, earlier: u32, later: u32) -> bool {
-    let (earlier, later) = (
-        &entries.calls[earlier as usize],
-        &entries.calls[later as usize],
-    );
+    let (earlier, later) = (&entries.calls[earlier as usize], &entries.calls[later as usize]);
     match earlier.time_ms.zip(later.time_ms) {
         Some((first, second)) if earlier.file != later.file => second - first < CLOCK_SLACK_MS,
         _ => earlier.time_ms == later.time_ms,
@@ -113,19 +104,12 @@ fn have_one_start(entries: &Entries, earlier: u32, later: u32) -> bool {
 /// For records with one response id. A cache replays that id later, so they must overlap in time.
 fn are_one_answer(entries: &Entries, earlier: u32, later: u32) -> bool {
     let (first, second) = (entries.facts_of(earlier), entries.facts_of(later));
-    let (earlier, later) = (
-        &entries.calls[earlier as usize],
-        &entries.calls[later as usize],
-    );
+    let (earlier, later) = (&entries.calls[earlier as usize], &entries.calls[later as usize]);
     let Some((start, later_start)) = earlier.time_ms.zip(later.time_ms) else {
         return false;
     };
     // The event that carries a span's content is written as the span ends.
-    let slack = if first.has_prompt == second.has_prompt {
-        0
-    } else {
-        CLOCK_SLACK_MS
-    };
+    let slack = if first.has_prompt == second.has_prompt { 0 } else { CLOCK_SLACK_MS };
     let overlap = later_start - start
         < i64::from(earlier.latency_ms.unwrap_or(0)).max(first.is_traced.into()) + slack;
 
@@ -144,10 +128,7 @@ fn copies_in_overlaps(fingerprints: &mut [Key], calls: &[Call]) -> Vec<u32> {
         for (index, later) in by_file.iter().enumerate() {
             for earlier in by_file[..index].iter().rev().take(FILES_COMPARED) {
                 let matched = later.iter().take(earlier.len()).map(|key| key.1);
-                copies
-                    .entry((file(&earlier[0]), file(&later[0])))
-                    .or_default()
-                    .extend(matched);
+                copies.entry((file(&earlier[0]), file(&later[0]))).or_default().extend(matched);
             }
         }
     }
@@ -162,16 +143,11 @@ fn copies_in_overlaps(fingerprints: &mut [Key], calls: &[Call]) -> Vec<u32> {
         let within = |file| times(file).filter(|&ms| common.contains(&Some(ms))).count();
         // One equal line where a log was rotated within a second proves nothing.
         let is_telling = matched.len() > 1
-            || calls[matched[0] as usize]
-                .time_ms
-                .is_some_and(|ms| ms % 1000 != 0);
+            || calls[matched[0] as usize].time_ms.is_some_and(|ms| ms % 1000 != 0);
         is_telling && 2 * matched.len() > within(earlier).min(within(later))
     });
-    let mut copies: Vec<_> = copies
-        .into_values()
-        .flatten()
-        .filter(|&call| !calls[call as usize].duplicate)
-        .collect();
+    let mut copies: Vec<_> =
+        copies.into_values().flatten().filter(|&call| !calls[call as usize].duplicate).collect();
     copies.sort_unstable();
     copies.dedup();
     copies

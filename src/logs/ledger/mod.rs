@@ -30,19 +30,11 @@ pub struct Ledger<'o> {
 
 impl<'o> Ledger<'o> {
     pub fn new(options: &'o ReadOptions) -> Self {
-        Self {
-            options,
-            files: Vec::new(),
-            entries: Entries::default(),
-        }
+        Self { options, files: Vec::new(), entries: Entries::default() }
     }
 
     pub fn add(&mut self, findings: Findings) -> anyhow::Result<()> {
-        let Findings {
-            source,
-            notes,
-            entries,
-        } = findings;
+        let Findings { source, notes, entries } = findings;
         ensure!(
             u32::try_from(self.entries.calls.len() + entries.calls.len()).is_ok(),
             "the logs hold more than the limit of 4 billion requests; use --sample"
@@ -60,21 +52,14 @@ impl<'o> Ledger<'o> {
     }
 
     pub fn close(self) -> anyhow::Result<Log> {
-        let Self {
-            options,
-            files,
-            mut entries,
-        } = self;
+        let Self { options, files, mut entries } = self;
         files.last().map_or(Ok(()), File::check)?;
         review::check_all(&files)?;
         dates::settle(&mut entries, &files, options)?;
         ensure!(
             entries.totals.requests > 0,
             "no request {}; widen or drop --since and --until",
-            if files
-                .iter()
-                .all(|file| file.notes.undated == file.notes.calls)
-            {
+            if files.iter().all(|file| file.notes.undated == file.notes.calls) {
                 "has a time"
             } else {
                 "lies in the period"
@@ -83,11 +68,8 @@ impl<'o> Ledger<'o> {
         let is_sampled = entries.totals.requests as usize > entries.calls.len();
         let duplicates = duplicates::leave_out(&mut entries);
 
-        let kept = entries
-            .calls
-            .iter()
-            .filter(|call| !call.duplicate)
-            .filter_map(|call| call.time_ms);
+        let kept =
+            entries.calls.iter().filter(|call| !call.duplicate).filter_map(|call| call.time_ms);
         let span = kept.fold(entries.dropped_span, |span, ms| {
             Some(span.map_or((ms, ms), |(first, last)| (first.min(ms), last.max(ms))))
         });
@@ -99,11 +81,8 @@ impl<'o> Ledger<'o> {
         let totals = entries.totals;
         let mut warnings = review::warnings(&files, options);
         if duplicates > 0 {
-            let scope = if is_sampled {
-                " in the sample (totals still hold those outside it)"
-            } else {
-                ""
-            };
+            let scope =
+                if is_sampled { " in the sample (totals still hold those outside it)" } else { "" };
             warnings.push(format!(
                 "left out {}{scope} of calls that were logged twice",
                 counted(duplicates, "record")
@@ -131,9 +110,6 @@ impl<'o> Ledger<'o> {
             unpriced_models,
             warnings,
         };
-        Ok(Log {
-            input,
-            calls: entries.calls,
-        })
+        Ok(Log { input, calls: entries.calls })
     }
 }

@@ -16,21 +16,13 @@ pub fn fill(
     prices: &Prices,
     time: Option<Timestamp>,
 ) -> Vec<String> {
-    let Entries {
-        calls,
-        facts,
-        models,
-        ..
-    } = entries;
+    let Entries { calls, facts, models, .. } = entries;
     // Looked up only when needed, since the published table takes a while to load.
     let listed = vec![OnceCell::new(); models.list.len()];
     let by_list = |facts: &Facts| {
         let model = &models.list[facts.model as usize];
-        let names: Vec<_> = [&model.name]
-            .into_iter()
-            .chain(&model.served_as)
-            .map(String::as_str)
-            .collect();
+        let names: Vec<_> =
+            [&model.name].into_iter().chain(&model.served_as).map(String::as_str).collect();
         prices.rates(&names, time.and_then(|time| time.try_into().ok()))
     };
     let by_list = |facts: &Facts| {
@@ -42,12 +34,7 @@ pub fn fill(
     };
     let costs = |facts: &Facts| &models.list[facts.model as usize].costs;
     let by_log = |facts: &Facts| {
-        Some(
-            costs(facts)
-                .rates()
-                .filter(|_| facts.tokens.any())?
-                .price(facts.tokens),
-        )
+        Some(costs(facts).rates().filter(|_| facts.tokens.any())?.price(facts.tokens))
     };
 
     // For each model, the sum and the number of the prices that were worked out.
@@ -75,23 +62,15 @@ pub fn fill(
                     .or(costs(facts).mean())
                     .or(crate::units::ratio(sum, count))
             };
-            let as_miss = origins
-                .get(&facts.call)
-                .and_then(|&origin| calls[origin as usize].price);
+            let as_miss = origins.get(&facts.call).and_then(|&origin| calls[origin as usize].price);
             let as_miss = as_miss.or_else(|| by_model().map(|usd| usd as f32));
             // Some logs give a hit its full price, and others the small one of the look-up.
-            price = price
-                .filter(|&own| own >= as_miss.unwrap_or(0.0) / 2.0)
-                .or(as_miss);
+            price = price.filter(|&own| own >= as_miss.unwrap_or(0.0) / 2.0).or(as_miss);
             calls[facts.call as usize].price = price;
         }
         if price.is_none() && call.outcome == Outcome::Answered && !call.duplicate {
             unpriced.insert(models.list[facts.model as usize].name.as_str());
         }
     }
-    unpriced
-        .into_iter()
-        .filter(|name| !name.is_empty())
-        .map(str::to_owned)
-        .collect()
+    unpriced.into_iter().filter(|name| !name.is_empty()).map(str::to_owned).collect()
 }

@@ -24,11 +24,7 @@ impl File {
     }
 
     pub fn skipped(&self) -> u64 {
-        if self.is_bystander() {
-            0
-        } else {
-            self.notes.broken.count + self.notes.unrelated.count
-        }
+        if self.is_bystander() { 0 } else { self.notes.broken.count + self.notes.unrelated.count }
     }
 
     pub fn check(&self) -> anyhow::Result<()> {
@@ -58,12 +54,7 @@ impl File {
         if self.notes.calls == 0 && self.notes.broken.count > HOPELESS_LINES {
             self.check()?;
         }
-        let faults = self
-            .notes
-            .broken
-            .first
-            .iter()
-            .chain(&self.notes.bad_values.first);
+        let faults = self.notes.broken.first.iter().chain(&self.notes.bad_values.first);
         match faults.min() {
             Some((line, cause)) if strict && !self.is_bystander() => bail!(
                 "{}, line {line}: {cause}; mend it, or drop --strict to read past it",
@@ -86,14 +77,12 @@ impl File {
                 "its {} have prompts that are missing or redacted{keys}; {remedy}",
                 counted(notes.calls, "call")
             ),
-            Some(format) => format!(
-                "none of its records ({}) is a call with a prompt; {remedy}",
-                format.name
-            ),
-            None if self.is_damaged() => format!(
-                "it is unreadable ({}); export it again",
-                examples(&notes.broken)
-            ),
+            Some(format) => {
+                format!("none of its records ({}) is a call with a prompt; {remedy}", format.name)
+            }
+            None if self.is_damaged() => {
+                format!("it is unreadable ({}); export it again", examples(&notes.broken))
+            }
             None if notes.broken.count + notes.unrelated.count == 0 => {
                 "it is empty, or has only a header; export it again".to_owned()
             }
@@ -103,27 +92,15 @@ impl File {
     }
 
     pub fn summary(&self) -> SourceFile {
-        let formats: Vec<_> = self
-            .notes
-            .formats
-            .iter()
-            .map(|format| format.name)
-            .collect();
+        let formats: Vec<_> = self.notes.formats.iter().map(|format| format.name).collect();
         let format = match (formats.join(" and "), self.source.layout.name()) {
             _ if self.notes.calls == 0 => "no requests".to_owned(),
             (formats, Some(layout)) => format!("{formats} ({layout})"),
             (formats, None) => formats,
         };
-        let fields = self
-            .notes
-            .paths
-            .iter()
-            .filter_map(|(field, path)| Some((field.name()?, path.clone())));
-        SourceFile {
-            path: self.source.name.clone(),
-            format,
-            fields: fields.collect(),
-        }
+        let fields =
+            self.notes.paths.iter().filter_map(|(field, path)| Some((field.name()?, path.clone())));
+        SourceFile { path: self.source.name.clone(), format, fields: fields.collect() }
     }
 
     fn warnings(&self) -> Vec<String> {
@@ -143,12 +120,7 @@ impl File {
         let warnings = [
             about(&notes.broken, "skipped", "broken line", ""),
             about(&notes.unrelated, "skipped", "line", " without a request"),
-            about(
-                &notes.bad_values,
-                "kept",
-                "request",
-                " without a value that could not be read",
-            ),
+            about(&notes.bad_values, "kept", "request", " without a value that could not be read"),
             (notes.undated > 0).then(|| {
                 format!(
                     "{name}: left out {} without a time, since a period was asked for",
@@ -170,19 +142,10 @@ impl File {
 /// `line 3: the JSON is cut short; line 9: not valid JSON; ...`
 fn examples(incidents: &Incidents) -> String {
     let example = |&(line, cause): &(u32, &str)| {
-        format!(
-            "line {line}{}{cause}",
-            if cause.is_empty() { "" } else { ": " }
-        )
+        format!("line {line}{}{cause}", if cause.is_empty() { "" } else { ": " })
     };
     let more = (incidents.count > incidents.first.len() as u64).then(|| "...".to_owned());
-    incidents
-        .first
-        .iter()
-        .map(example)
-        .chain(more)
-        .collect::<Vec<_>>()
-        .join("; ")
+    incidents.first.iter().map(example).chain(more).collect::<Vec<_>>().join("; ")
 }
 
 /// Fails unless some file has a prompt.
@@ -202,16 +165,10 @@ pub fn warnings(files: &[File], options: &ReadOptions) -> Vec<String> {
     let mut warnings: Vec<_> = files.iter().flat_map(File::warnings).collect();
     if warnings.len() > MAX_WARNINGS {
         let more = warnings.drain(MAX_WARNINGS..).count();
-        warnings.push(format!(
-            "and {} like these",
-            counted(more as u64, "more warning")
-        ));
+        warnings.push(format!("and {} like these", counted(more as u64, "more warning")));
     }
     for (field, path) in &options.mapping {
-        if !files
-            .iter()
-            .any(|file| file.notes.paths.get(field) == Some(path))
-        {
+        if !files.iter().any(|file| file.notes.paths.get(field) == Some(path)) {
             warnings.push(format!(
                 "no request has a value at `{path}`, which was given for {}",
                 field.name().unwrap_or("a field")

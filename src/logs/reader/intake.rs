@@ -37,27 +37,14 @@ impl<'r, 'o, D: Digest> Intake<'r, 'o, D> {
         has_several_files: bool,
         digest: &'r mut D,
     ) -> Self {
-        let notes = FileNotes {
-            guessed_encoding: chunk.guessed_encoding,
-            ..FileNotes::default()
-        };
-        let findings = Findings {
-            source: Arc::clone(&chunk.source),
-            notes,
-            entries: Entries::default(),
-        };
+        let notes = FileNotes { guessed_encoding: chunk.guessed_encoding, ..FileNotes::default() };
+        let findings =
+            Findings { source: Arc::clone(&chunk.source), notes, entries: Entries::default() };
         let decimal_mark = match &chunk.source.layout {
             Layout::Table(table) => Some(table.decimal_mark),
             _ => None,
         };
-        Self {
-            options,
-            has_several_files,
-            decimal_mark,
-            digest,
-            noted_fields: 0,
-            findings,
-        }
+        Self { options, has_several_files, decimal_mark, digest, noted_fields: 0, findings }
     }
 
     pub fn is_table(&self) -> bool {
@@ -66,11 +53,7 @@ impl<'r, 'o, D: Digest> Intake<'r, 'o, D> {
 
     pub fn locale(&self, format: &Format) -> Locale<'o> {
         Locale {
-            zone: if format.utc {
-                &UTC
-            } else {
-                &self.options.time_zone
-            },
+            zone: if format.utc { &UTC } else { &self.options.time_zone },
             decimal_mark: self.decimal_mark.unwrap_or('.'),
         }
     }
@@ -99,11 +82,7 @@ impl<'r, 'o, D: Digest> Intake<'r, 'o, D> {
         if found.fields & !self.noted_fields != 0 {
             self.noted_fields |= found.fields;
             for (field, path) in plan.paths(found) {
-                self.findings
-                    .notes
-                    .paths
-                    .entry(field)
-                    .or_insert_with(|| path.to_owned());
+                self.findings.notes.paths.entry(field).or_insert_with(|| path.to_owned());
             }
         }
     }
@@ -166,9 +145,8 @@ impl<'r, 'o, D: Digest> Intake<'r, 'o, D> {
             is_traced: format.traces,
         };
         entries.totals.add(Totals::of(&call, &facts), 1);
-        let doubt = times
-            .filter(|[first, second]| first != second)
-            .map(|[_, second]| (index, second));
+        let doubt =
+            times.filter(|[first, second]| first != second).map(|[_, second]| (index, second));
         if !self.digest.add(request) {
             call.time_ms
                 .filter(|_| doubt.is_none())
@@ -204,39 +182,26 @@ impl<'r, 'o, D: Digest> Intake<'r, 'o, D> {
     /// Keeps the hashes that tie the call to others, and returns whether it may be a duplicate.
     #[inline]
     fn keys(&mut self, record: &Record<'_>, format: &Format, call: &Call) -> bool {
-        let (request, index, entries) = (
-            &record.request,
-            call.params_from,
-            &mut self.findings.entries,
-        );
+        let (request, index, entries) =
+            (&record.request, call.params_from, &mut self.findings.entries);
         if record.cache_hit.is_some() && request.prompt.is_some() {
-            let context = request
-                .context
-                .iter()
-                .fold(0, |seed, message| hash((seed, &message.text)));
-            entries
-                .requests
-                .push((hash((request.model, request.prompt, context)), index));
+            let context =
+                request.context.iter().fold(0, |seed, message| hash((seed, &message.text)));
+            entries.requests.push((hash((request.model, request.prompt, context)), index));
         }
-        entries
-            .responses
-            .extend(record.response_id.map(|id| (hash(id), index)));
+        entries.responses.extend(record.response_id.map(|id| (hash(id), index)));
         // A cache replays an answer's id, so that names a call only together with its millisecond.
         let is_exact =
             call.time_ms.is_some_and(|ms| ms % 1000 != 0) && record.cache_hit != Some(true);
         let own_id = record
             .id
             .filter(|id| !format.is_plain() || id.len() >= MIN_ID_LENGTH && call.time_ms.is_some());
-        let answer_id = record
-            .response_id
-            .filter(|id| is_exact && id.len() >= 2 * MIN_ID_LENGTH);
+        let answer_id = record.response_id.filter(|id| is_exact && id.len() >= 2 * MIN_ID_LENGTH);
         let asked = (request.model, request.prompt, record.outcome as u8);
         if let Some(id) = own_id {
             if format.traces {
                 entries.spans.push((hash(id), index));
-                entries
-                    .parents
-                    .extend(record.parent_id.map(|id| (hash(id), index)));
+                entries.parents.extend(record.parent_id.map(|id| (hash(id), index)));
             }
             entries.ids.push((hash((id, asked)), index));
             return true;
@@ -246,13 +211,7 @@ impl<'r, 'o, D: Digest> Intake<'r, 'o, D> {
             .extend(answer_id.map(|id| (hash((id, asked, call.time_ms, request.user)), index)));
         let may_overlap = self.has_several_files && call.time_ms.is_some();
         if may_overlap {
-            let rest = (
-                record.id,
-                request.user,
-                request.answer,
-                call.time_ms,
-                call.latency_ms,
-            );
+            let rest = (record.id, request.user, request.answer, call.time_ms, call.latency_ms);
             entries.fingerprints.push((hash((asked, rest)), index));
         }
         may_overlap || record.response_id.is_some()

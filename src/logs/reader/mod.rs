@@ -31,13 +31,7 @@ pub struct Reader<'o, D> {
 impl<'o, D: Digest> Reader<'o, D> {
     pub fn new(options: &'o ReadOptions, has_several_files: bool, digest: D) -> Self {
         let plans = Plans::new(&options.mapping, &options.fields);
-        Self {
-            options,
-            has_several_files,
-            digest,
-            plans,
-            arena: Arena::default(),
-        }
+        Self { options, has_several_files, digest, plans, arena: Arena::default() }
     }
 
     pub fn read(&mut self, chunk: Chunk, bytes: &mut [u8]) -> (Findings, D::Batch) {
@@ -45,20 +39,10 @@ impl<'o, D: Digest> Reader<'o, D> {
             Ok(text) => (text, false),
             Err(_) => (repair(bytes), true),
         };
-        let intake = Intake::new(
-            &chunk,
-            self.options,
-            self.has_several_files,
-            &mut self.digest,
-        );
+        let intake = Intake::new(&chunk, self.options, self.has_several_files, &mut self.digest);
         let position = Position::new(text, chunk.first_line);
         let search = Search::new(&mut self.plans, intake, position);
-        let mut records = Records {
-            search,
-            arena: &mut self.arena,
-            text,
-            is_damaged,
-        };
+        let mut records = Records { search, arena: &mut self.arena, text, is_damaged };
         match &chunk.source.layout {
             Layout::Lines => records.lines(),
             Layout::Container(runtime) => records.pieces(*runtime),
@@ -130,15 +114,13 @@ impl<'r, D: Digest> Records<'r, '_, D> {
     fn pieces(&mut self, runtime: Runtime) {
         // For each stream, the line on which its unfinished output began, and that output.
         let mut waiting: [(u32, String); 2] = Default::default();
-        for (number, line) in self
-            .numbered_lines()
-            .filter(|(_, line)| !line.trim_ascii().is_empty())
+        for (number, line) in
+            self.numbered_lines().filter(|(_, line)| !line.trim_ascii().is_empty())
         {
             self.search.position.line = number;
             self.arena.reset();
             let Some(piece) = runtime.piece(line, self.arena) else {
-                self.search
-                    .report(Found::Broken("not a line of a container's log"));
+                self.search.report(Found::Broken("not a line of a container's log"));
                 continue;
             };
             let (first_line, output) = &mut waiting[piece.stream];
@@ -197,16 +179,11 @@ impl<'r, D: Digest> Records<'r, '_, D> {
                 _ if members.iter().all(is_filler) => Found::Blank,
                 Row::Unfinished if is_short => Found::Broken("the row is cut short"),
                 _ if self.is_damaged(raw) => NOT_UTF_8,
-                _ => self
-                    .search
-                    .value(Value::Object(members.into_bump_slice()), None, 0, arena),
+                _ => self.search.value(Value::Object(members.into_bump_slice()), None, 0, arena),
             };
             self.search.report(found);
-            self.search.position.line = self
-                .search
-                .position
-                .line
-                .saturating_add(scan::count_lines(raw.as_bytes()));
+            self.search.position.line =
+                self.search.position.line.saturating_add(scan::count_lines(raw.as_bytes()));
             at += raw.len();
         }
     }

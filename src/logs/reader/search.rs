@@ -9,23 +9,12 @@ use crate::logs::record::{Draft, Verdict};
 use crate::logs::syntax::{Arena, Member, Value, access, json, names, scan, time};
 
 /// Under these keys, log shippers keep a line of a program's output.
-pub const LINE_KEYS: [&str; 8] = [
-    "message",
-    "log",
-    "msg",
-    "line",
-    "text_payload",
-    "string_value",
-    "raw",
-    "payload",
-];
+pub const LINE_KEYS: [&str; 8] =
+    ["message", "log", "msg", "line", "text_payload", "string_value", "raw", "payload"];
 /// What lies under these keys may look like a request, but is not one.
-const NO_REQUESTS: [&str; 8] = [
-    "response", "output", "outputs", "usage", "tokens", "headers", "tools", "choices",
-];
-const LEVELS: [&str; 7] = [
-    "debug", "info", "notice", "warn", "warning", "error", "trace",
-];
+const NO_REQUESTS: [&str; 8] =
+    ["response", "output", "outputs", "usage", "tokens", "headers", "tools", "choices"];
+const LEVELS: [&str; 7] = ["debug", "info", "notice", "warn", "warning", "error", "trace"];
 /// OpenTelemetry's log records, the deepest known, lie eight levels down.
 const MAX_DEPTH: usize = 12;
 
@@ -53,12 +42,7 @@ pub struct Position<'r> {
 
 impl<'r> Position<'r> {
     pub fn new(text: &'r str, line: u32) -> Self {
-        Self {
-            text,
-            offset: 0,
-            line,
-            follows_objects: false,
-        }
+        Self { text, offset: 0, line, follows_objects: false }
     }
 
     pub fn move_to(&mut self, offset: usize) {
@@ -73,11 +57,8 @@ impl<'r> Position<'r> {
         if self.follows_objects
             && let Some((key, _)) = object.members().first()
             && let Some(offset) = key.as_ptr().addr().checked_sub(self.text.as_ptr().addr())
-            && let Some(brace) = self
-                .text
-                .as_bytes()
-                .get(..offset)
-                .and_then(|before| memchr::memrchr(b'{', before))
+            && let Some(brace) =
+                self.text.as_bytes().get(..offset).and_then(|before| memchr::memrchr(b'{', before))
         {
             self.move_to(brace);
         }
@@ -96,11 +77,7 @@ impl<'r, 'o, D: Digest> Search<'r, 'o, D> {
         intake: Intake<'r, 'o, D>,
         position: Position<'r>,
     ) -> Self {
-        Self {
-            plans,
-            intake,
-            position,
-        }
+        Self { plans, intake, position }
     }
 
     /// Counts a line that gave no record.
@@ -110,9 +87,7 @@ impl<'r, 'o, D: Digest> Search<'r, 'o, D> {
         match found {
             Found::Records | Found::Blank => {}
             Found::Unrelated => notes.unrelated.add(line, ""),
-            Found::Stray => notes
-                .broken
-                .add(line, "neither JSON nor a known kind of line"),
+            Found::Stray => notes.broken.add(line, "neither JSON nor a known kind of line"),
             Found::Broken(cause) => {
                 notes.broken.add(line, cause);
                 notes.broken_records += 1;
@@ -140,12 +115,7 @@ impl<'r, 'o, D: Digest> Search<'r, 'o, D> {
             && let Some(groups) = regex.captures(line)
         {
             let member = |name| {
-                (
-                    name,
-                    groups
-                        .name(name)
-                        .map_or(Value::Null, |text| Value::Text(text.as_str())),
-                )
+                (name, groups.name(name).map_or(Value::Null, |text| Value::Text(text.as_str())))
             };
             return self.object(
                 arena.collect(regex.capture_names().flatten().map(member)),

@@ -26,17 +26,11 @@ impl Runtime {
     pub fn of(text: &str) -> Option<Self> {
         let arena = Arena::default();
         let lines = || text.lines().take(40).filter(|line| line.contains("std"));
-        [Self::Kubernetes, Self::Docker]
-            .into_iter()
-            .find(|runtime| {
-                let pieces: Vec<_> = lines()
-                    .map_while(|line| runtime.piece(line, &arena))
-                    .collect();
-                pieces.iter().any(|piece| piece.is_final)
-                    || pieces
-                        .first()
-                        .is_some_and(|piece| piece.text.len() >= 16 << 10)
-            })
+        [Self::Kubernetes, Self::Docker].into_iter().find(|runtime| {
+            let pieces: Vec<_> = lines().map_while(|line| runtime.piece(line, &arena)).collect();
+            pieces.iter().any(|piece| piece.is_final)
+                || pieces.first().is_some_and(|piece| piece.text.len() >= 16 << 10)
+        })
     }
 
     pub fn piece<'a>(self, line: &'a str, arena: &'a Arena) -> Option<Piece<'a>> {
@@ -47,50 +41,27 @@ impl Runtime {
                     return None;
                 };
                 let time = record.get("time").scalar().unwrap_or("");
-                (
-                    time,
-                    record.get("stream").scalar()?,
-                    text,
-                    text.ends_with('\n'),
-                )
+                (time, record.get("stream").scalar()?, text, text.ends_with('\n'))
             }
             Self::Kubernetes => {
                 let mut words = line.trim_end_matches(['\r', '\n']).splitn(4, ' ');
                 let (time, stream) = (words.next()?, words.next()?);
                 let tag = words.next().filter(|tag| tag.starts_with(['P', 'F']))?;
-                (
-                    time,
-                    stream,
-                    words.next().unwrap_or(""),
-                    tag.starts_with('F'),
-                )
+                (time, stream, words.next().unwrap_or(""), tag.starts_with('F'))
             }
         };
-        let stream = ["stdout", "stderr"]
-            .iter()
-            .position(|name| *name == stream)?;
-        Some(Piece {
-            text,
-            time,
-            stream,
-            is_final,
-        })
+        let stream = ["stdout", "stderr"].iter().position(|name| *name == stream)?;
+        Some(Piece { text, time, stream, is_final })
     }
 
     /// The last line end at which no line of output is half written.
     pub fn end_of_records(self, bytes: &[u8]) -> usize {
-        let ends: Vec<_> = memchr::memchr_iter(b'\n', bytes)
-            .map(|end| end + 1)
-            .collect();
+        let ends: Vec<_> = memchr::memchr_iter(b'\n', bytes).map(|end| end + 1).collect();
         let (mut waiting, mut clean_end, mut start) = ([None; 2], 0, 0);
         for (index, end) in ends.into_iter().enumerate() {
             let (stream, is_final) = self.glance(&bytes[start..end]);
             waiting[stream] = (!is_final).then_some(index);
-            if waiting
-                .iter()
-                .flatten()
-                .all(|since| index - since > PATIENCE)
-            {
+            if waiting.iter().flatten().all(|since| index - since > PATIENCE) {
                 clean_end = end;
             }
             start = end;
@@ -104,19 +75,10 @@ impl Runtime {
             Self::Docker => {
                 // Quotes inside the text are escaped, so these can only be Docker's own.
                 let is_escape = |at: usize| {
-                    line[..at]
-                        .iter()
-                        .rev()
-                        .take_while(|&&byte| byte == b'\\')
-                        .count()
-                        % 2
-                        == 0
+                    line[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 0
                 };
                 let is_final = memchr::memmem::rfind(line, br#"\n""#).is_some_and(is_escape);
-                (
-                    usize::from(memchr::memmem::find(line, br#""stderr""#).is_some()),
-                    is_final,
-                )
+                (usize::from(memchr::memmem::find(line, br#""stderr""#).is_some()), is_final)
             }
             Self::Kubernetes => {
                 let mut words = line.split(|&byte| byte == b' ').skip(1);

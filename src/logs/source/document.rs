@@ -31,15 +31,8 @@ const LIST_KEYS: [&str; 21] = [
     "calls",
 ];
 /// An object with one of these is a record itself, however large.
-const RECORD_KEYS: [&str; 7] = [
-    "id",
-    "model",
-    "messages",
-    "prompt",
-    "request",
-    "timestamp",
-    "trace_id",
-];
+const RECORD_KEYS: [&str; 7] =
+    ["id", "model", "messages", "prompt", "request", "timestamp", "trace_id"];
 
 /// Adds the whole objects in `bytes` to `records`, and returns how many bytes are done with. What
 /// lies between objects is passed over, so no state is needed from one call to the next.
@@ -118,10 +111,8 @@ fn list_inside(bytes: &[u8], start: usize) -> Option<usize> {
             b'"' => {
                 let (end, _) = string_end(bytes, mark)?;
                 let is_key = bytes[end..].trim_ascii_start().starts_with(b":");
-                let key = std::str::from_utf8(&bytes[mark..end])
-                    .ok()
-                    .filter(|_| is_key)
-                    .unwrap_or("");
+                let key =
+                    std::str::from_utf8(&bytes[mark..end]).ok().filter(|_| is_key).unwrap_or("");
                 if names::is_among(key, &RECORD_KEYS) {
                     return None;
                 }

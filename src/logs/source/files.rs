@@ -23,51 +23,15 @@ const UNSUPPORTED: [(usize, &[u8], &str); 12] = [
         b"PK\x03\x04",
         "xlsx workbooks and zip archives are not supported; save the sheet as CSV, or unzip the archive",
     ),
-    (
-        0,
-        b"\xD0\xCF\x11\xE0",
-        "xls workbooks are not supported; save the sheet as CSV",
-    ),
-    (
-        0,
-        b"Obj\x01",
-        "Avro is not supported; export JSON Lines or CSV",
-    ),
-    (
-        0,
-        b"ARROW1",
-        "Arrow is not supported; export JSON Lines or CSV",
-    ),
-    (
-        0,
-        b"SQLite format 3",
-        "SQLite databases are not supported; export the table as CSV",
-    ),
-    (
-        4,
-        b"1AY&SY",
-        "bzip2 is not supported; pipe it in: bzcat FILE | ttlscope COMMAND -",
-    ),
-    (
-        0,
-        b"\xFD7zXZ",
-        "xz is not supported; pipe it in: xzcat FILE | ttlscope COMMAND -",
-    ),
-    (
-        257,
-        b"ustar\0",
-        "tar archives are not supported; unpack it and name the folder",
-    ),
-    (
-        257,
-        b"ustar  \0",
-        "tar archives are not supported; unpack it and name the folder",
-    ),
-    (
-        0,
-        b"age-encryption.org",
-        "it is encrypted; decrypt it first",
-    ),
+    (0, b"\xD0\xCF\x11\xE0", "xls workbooks are not supported; save the sheet as CSV"),
+    (0, b"Obj\x01", "Avro is not supported; export JSON Lines or CSV"),
+    (0, b"ARROW1", "Arrow is not supported; export JSON Lines or CSV"),
+    (0, b"SQLite format 3", "SQLite databases are not supported; export the table as CSV"),
+    (4, b"1AY&SY", "bzip2 is not supported; pipe it in: bzcat FILE | ttlscope COMMAND -"),
+    (0, b"\xFD7zXZ", "xz is not supported; pipe it in: xzcat FILE | ttlscope COMMAND -"),
+    (257, b"ustar\0", "tar archives are not supported; unpack it and name the folder"),
+    (257, b"ustar  \0", "tar archives are not supported; unpack it and name the folder"),
+    (0, b"age-encryption.org", "it is encrypted; decrypt it first"),
     (0, b"Salted__", "it is encrypted; decrypt it first"),
 ];
 
@@ -84,42 +48,26 @@ pub fn list(paths: &[PathBuf]) -> anyhow::Result<Vec<LogFile>> {
     let mut files = Vec::new();
     for path in paths {
         if is_stdin(path) {
-            files.push(LogFile {
-                path: path.clone(),
-                is_found: false,
-                size: None,
-            });
+            files.push(LogFile { path: path.clone(), is_found: false, size: None });
             continue;
         }
         let before = files.len();
-        let metadata = path
-            .metadata()
-            .with_context(|| format!("cannot read {}", path.display()))?;
+        let metadata =
+            path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
         if !metadata.is_dir() {
             let size = metadata.is_file().then_some(metadata.len());
-            files.push(LogFile {
-                path: path.clone(),
-                is_found: false,
-                size,
-            });
+            files.push(LogFile { path: path.clone(), is_found: false, size });
             continue;
         }
-        let entries = WalkDir::new(path)
-            .min_depth(1)
-            .follow_links(true)
-            .sort_by_file_name()
-            .into_iter();
+        let entries =
+            WalkDir::new(path).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
         for entry in
             entries.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
         {
             let entry = entry.with_context(|| format!("cannot read {}", path.display()))?;
             if entry.file_type().is_file() {
                 let size = Some(entry.metadata()?.len());
-                files.push(LogFile {
-                    path: entry.into_path(),
-                    is_found: true,
-                    size,
-                });
+                files.push(LogFile { path: entry.into_path(), is_found: true, size });
             }
         }
         ensure!(
@@ -129,13 +77,8 @@ pub fn list(paths: &[PathBuf]) -> anyhow::Result<Vec<LogFile>> {
         );
     }
     let mut seen = HashSet::new();
-    files.retain(|file| {
-        seen.insert(
-            file.path
-                .canonicalize()
-                .unwrap_or_else(|_| file.path.clone()),
-        )
-    });
+    files
+        .retain(|file| seen.insert(file.path.canonicalize().unwrap_or_else(|_| file.path.clone())));
     Ok(files)
 }
 
@@ -145,11 +88,7 @@ fn is_stdin(path: &Path) -> bool {
 
 impl LogFile {
     pub fn name(&self) -> String {
-        if is_stdin(&self.path) {
-            "stdin".to_owned()
-        } else {
-            self.path.display().to_string()
-        }
+        if is_stdin(&self.path) { "stdin".to_owned() } else { self.path.display().to_string() }
     }
 
     pub fn open(&self, progress: &ProgressBar) -> anyhow::Result<Stream> {
@@ -167,8 +106,7 @@ impl LogFile {
                 }
                 _ => {
                     let signed = |(at, signature, _): &&(usize, &[u8], _)| {
-                        head.get(*at..)
-                            .is_some_and(|head| head.starts_with(signature))
+                        head.get(*at..).is_some_and(|head| head.starts_with(signature))
                     };
                     return match UNSUPPORTED.iter().find(signed) {
                         Some((_, _, advice)) => bail!(*advice),

@@ -36,29 +36,18 @@ impl Layout {
         let is_remark = |line: &str| {
             line.trim().is_empty() || ["#", "//", "```"].iter().any(|mark| line.starts_with(mark))
         };
-        let start: usize = head
-            .split_inclusive('\n')
-            .take_while(|line| is_remark(line))
-            .map(str::len)
-            .sum();
+        let start: usize =
+            head.split_inclusive('\n').take_while(|line| is_remark(line)).map(str::len).sum();
         let text = head[start..].trim_ascii_start();
         if let Some(runtime) = Runtime::of(text) {
             (Self::Container(runtime), start)
         } else if options.line_regex.is_some() {
             (Self::Lines, 0)
         } else if json::begins_as_json(text) {
-            (
-                if is_one_per_line(text) {
-                    Self::Lines
-                } else {
-                    Self::Document
-                },
-                start,
-            )
+            (if is_one_per_line(text) { Self::Lines } else { Self::Document }, start)
         } else {
-            Table::find(head, options).map_or((Self::Lines, start), |(table, start)| {
-                (Self::Table(table), start)
-            })
+            Table::find(head, options)
+                .map_or((Self::Lines, start), |(table, start)| (Self::Table(table), start))
         }
     }
 
@@ -76,9 +65,7 @@ impl Layout {
 fn is_one_per_line(text: &str) -> bool {
     let arena = Arena::default();
     let lines = || text.split_inclusive('\n').take(LINES_TRIED);
-    let opens_more = lines()
-        .next()
-        .is_some_and(|line| line.trim_end().ends_with(['[', '{']));
+    let opens_more = lines().next().is_some_and(|line| line.trim_end().ends_with(['[', '{']));
     let is_record = |line: &str| {
         line.starts_with('{')
             && (line.ends_with('\n') || line.trim_end().ends_with('}'))
@@ -108,9 +95,7 @@ impl Table {
                 dialect.row(line.as_bytes(), 0, |cell| {
                     header.push((cell.text(line, &arena).trim(), Value::Null))
                 });
-                let wrappers = header
-                    .iter()
-                    .filter(|(name, _)| names::is_among(name, &LINE_KEYS));
+                let wrappers = header.iter().filter(|(name, _)| names::is_among(name, &LINE_KEYS));
                 let known = plans.of(&header).known_keys() + wrappers.count();
                 let score = (known, header.len());
                 if known > usize::from(!is_first) && best.as_ref().is_none_or(|best| score > best.0)
@@ -118,15 +103,7 @@ impl Table {
                     // The one column of a list of prompts may hold any separator.
                     dialect.separator = if header.len() == 1 { b'\n' } else { separator };
                     let header = header.iter().map(|(name, _)| (*name).to_owned()).collect();
-                    best = Some((
-                        score,
-                        Self {
-                            dialect,
-                            header,
-                            decimal_mark: '.',
-                        },
-                        end,
-                    ));
+                    best = Some((score, Self { dialect, header, decimal_mark: '.' }, end));
                 }
             }
         }
@@ -145,12 +122,9 @@ fn has_decimal_commas(rows: &str, dialect: Dialect) -> bool {
     let (mut at, mut found) = (0, false);
     for _ in 0..LINES_TRIED {
         let row = dialect.row(rows.as_bytes(), at, |cell| {
-            found |= cell
-                .text(rows, &arena)
-                .split_once(',')
-                .is_some_and(|(whole, fraction)| {
-                    is_digits(whole) && is_digits(fraction) && (whole == "0" || fraction.len() != 3)
-                });
+            found |= cell.text(rows, &arena).split_once(',').is_some_and(|(whole, fraction)| {
+                is_digits(whole) && is_digits(fraction) && (whole == "0" || fraction.len() != 3)
+            });
         });
         at = row.next().unwrap_or(rows.len());
     }

@@ -60,12 +60,7 @@ impl<'o> Chunks<'o> {
             progress.set_length(bytes);
             progress.set_position(0);
         }
-        Ok(Self {
-            options,
-            progress,
-            files: (0..u32::MAX).zip(files),
-            open: None,
-        })
+        Ok(Self { options, progress, files: (0..u32::MAX).zip(files), open: None })
     }
 
     pub fn files_left(&self) -> usize {
@@ -82,9 +77,7 @@ impl<'o> Chunks<'o> {
                 None => return Ok(None),
             },
         };
-        let chunk = open
-            .next(buffer)
-            .map_err(|error| unreadable(&open.source.name, error))?;
+        let chunk = open.next(buffer).map_err(|error| unreadable(&open.source.name, error))?;
         self.open = Some(open).filter(|open| !open.text.is_finished());
         Ok(Some(chunk))
     }
@@ -121,18 +114,8 @@ impl OpenFile {
         let (layout, start) = Layout::of(&head, options);
         let line = 1 + scan::count_lines(&head[..start]);
         head.drain(..start);
-        let source = Source {
-            index,
-            name: file.name(),
-            is_found: file.is_found,
-            layout,
-        };
-        Ok(Self {
-            source: Arc::new(source),
-            text,
-            unfinished: head,
-            line,
-        })
+        let source = Source { index, name: file.name(), is_found: file.is_found, layout };
+        Ok(Self { source: Arc::new(source), text, unfinished: head, line })
     }
 
     fn next(&mut self, buffer: &mut Vec<u8>) -> anyhow::Result<Chunk> {

@@ -25,9 +25,9 @@ impl Text {
     pub fn new(mut stream: Stream, given: Option<&'static Encoding>) -> io::Result<Self> {
         let head = files::peek(&mut stream)?;
         let encoding = match Encoding::for_bom(&head) {
-            Some((encoding, length)) => stream
-                .read_exact(&mut vec![0; length])
-                .map(|()| Some(encoding))?,
+            Some((encoding, length)) => {
+                stream.read_exact(&mut vec![0; length]).map(|()| Some(encoding))?
+            }
             None => given.or(match head[..] {
                 [1..=255, 0, 1..=255, 0, ..] => Some(UTF_16LE),
                 [0, 1..=255, 0, 1..=255, ..] => Some(UTF_16BE),
@@ -53,11 +53,7 @@ impl Text {
 
     fn decode_as(&mut self, encoding: &'static Encoding) {
         let raw = std::mem::replace(&mut self.stream, Box::new(io::empty()));
-        self.stream = Box::new(
-            DecodeReaderBytesBuilder::new()
-                .encoding(Some(encoding))
-                .build(raw),
-        );
+        self.stream = Box::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(raw));
     }
 
     /// Reads until `buffer` holds `size` bytes or the file ends.
@@ -67,9 +63,7 @@ impl Text {
             return Ok(());
         }
         buffer.reserve(size - start);
-        (&mut self.stream)
-            .take((size - start) as u64)
-            .read_to_end(buffer)?;
+        (&mut self.stream).take((size - start) as u64).read_to_end(buffer)?;
         if self.is_undecided && !buffer[start..].is_ascii() {
             self.is_undecided = false;
             self.guessed = legacy_encoding(&buffer[start..]);
@@ -83,16 +77,10 @@ impl Text {
         let new = &mut buffer[start..];
         self.has_bare_returns = self.has_bare_returns.or_else(|| {
             let end = memchr::memchr2(b'\r', b'\n', new)?;
-            new[end..]
-                .iter()
-                .find(|&&byte| byte != b'\r')
-                .map(|&byte| byte != b'\n')
-                .or(Some(true))
+            new[end..].iter().find(|&&byte| byte != b'\r').map(|&byte| byte != b'\n').or(Some(true))
         });
         if self.has_bare_returns == Some(true) {
-            new.iter_mut()
-                .filter(|byte| **byte == b'\r')
-                .for_each(|byte| *byte = b'\n');
+            new.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
         }
         Ok(())
     }
@@ -107,18 +95,13 @@ fn legacy_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
     if !is_foreign(&bytes) {
         return None;
     }
-    let lines = bytes
-        .split_inclusive(|&byte| byte == b'\n')
-        .filter(|line| !line.is_ascii());
+    let lines = bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| !line.is_ascii());
     let (foreign, valid): (Vec<_>, Vec<_>) = lines.partition(is_foreign);
     (foreign.len() > valid.len()).then(|| {
         let evidence = foreign.concat();
         let start = Encoding::ascii_valid_up_to(&evidence).saturating_sub(2);
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        detector.feed(
-            &evidence[start..evidence.len().min(start + EVIDENCE_BYTES)],
-            false,
-        );
+        detector.feed(&evidence[start..evidence.len().min(start + EVIDENCE_BYTES)], false);
         detector.guess(None, Utf8Detection::Deny)
     })
 }

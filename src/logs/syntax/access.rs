@@ -2,18 +2,9 @@
 
 use super::{Arena, Member, Value, json, scan};
 
-const METHODS: [&str; 7] = [
-    "GET ", "POST ", "PUT ", "HEAD ", "DELETE ", "PATCH ", "OPTIONS ",
-];
-const CACHE_STATUSES: [&str; 7] = [
-    "HIT",
-    "MISS",
-    "BYPASS",
-    "EXPIRED",
-    "STALE",
-    "UPDATING",
-    "REVALIDATED",
-];
+const METHODS: [&str; 7] = ["GET ", "POST ", "PUT ", "HEAD ", "DELETE ", "PATCH ", "OPTIONS "];
+const CACHE_STATUSES: [&str; 7] =
+    ["HIT", "MISS", "BYPASS", "EXPIRED", "STALE", "UPDATING", "REVALIDATED"];
 
 /// Reads the common or combined format, with members named as nginx's variables are. A body, a
 /// request time and a cache status may follow in any order, and are known by their looks.
@@ -55,9 +46,7 @@ pub fn parse<'a>(line: &'a str, arena: &'a Arena) -> Option<&'a [Member<'a>]> {
         ("request_time", seconds),
         ("upstream_cache_status", cache),
     ];
-    let present = members
-        .into_iter()
-        .filter_map(|(key, text)| Some((key, Value::Text(text?))));
+    let present = members.into_iter().filter_map(|(key, text)| Some((key, Value::Text(text?))));
     Some(arena.collect(present))
 }
 
@@ -109,9 +98,9 @@ pub fn is_request_line(text: &str) -> bool {
 fn target(text: &str) -> Option<&str> {
     let url = match text.as_bytes() {
         [b'/', ..] | [b'h', b't', ..] => text,
-        [b'D'..=b'P', b'A'..=b'U', ..] => METHODS
-            .iter()
-            .find_map(|method| text.strip_prefix(method))?,
+        [b'D'..=b'P', b'A'..=b'U', ..] => {
+            METHODS.iter().find_map(|method| text.strip_prefix(method))?
+        }
         _ => return None,
     };
     if !(url.starts_with('/') || url.starts_with("http://") || url.starts_with("https://")) {
@@ -133,18 +122,11 @@ pub fn query<'a>(text: &'a str, arena: &'a Arena) -> Option<Value<'a>> {
 
 /// The fields of a posted form, or none if `text` is no form.
 pub fn form<'a>(text: &'a str, arena: &'a Arena) -> &'a [Member<'a>] {
-    if is_form(text) {
-        arena.collect(pairs(text, arena))
-    } else {
-        &[]
-    }
+    if is_form(text) { arena.collect(pairs(text, arena)) } else { &[] }
 }
 
 fn is_form(text: &str) -> bool {
-    let is_name = |name: &str| {
-        name.bytes()
-            .all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
-    };
+    let is_name = |name: &str| name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
     !text.contains(' ') && text.split_once('=').is_some_and(|(name, _)| is_name(name))
 }
 

@@ -68,14 +68,8 @@ impl Dialect {
                 };
                 let is_padding = |byte: &&u8| matches!(byte, b' ' | b'\r');
                 let end = close + 1 + bytes[close + 1..].iter().take_while(is_padding).count();
-                if bytes
-                    .get(end)
-                    .is_none_or(|&byte| byte == self.separator || byte == b'\n')
-                {
-                    found(Cell {
-                        range: at + 1..close,
-                        has_doubled_quotes,
-                    });
+                if bytes.get(end).is_none_or(|&byte| byte == self.separator || byte == b'\n') {
+                    found(Cell { range: at + 1..close, has_doubled_quotes });
                     quoted = Some(end);
                 } else if let Some(line_end) = memchr::memchr(b'\n', &bytes[at..close]) {
                     return Row::Broken(at + line_end + 1);
@@ -84,10 +78,7 @@ impl Dialect {
             let end = quoted.unwrap_or_else(|| {
                 let end = scan::find(bytes, at, [self.separator, b'\n']).unwrap_or(bytes.len());
                 let range = at..end - usize::from(bytes[at..end].ends_with(b"\r"));
-                found(Cell {
-                    range,
-                    has_doubled_quotes: false,
-                });
+                found(Cell { range, has_doubled_quotes: false });
                 end
             });
             match bytes.get(end) {

@@ -31,14 +31,7 @@ impl Fault {
 
 /// Parses the value at the start of `text`, and returns it with the text after it.
 pub fn parse<'a>(text: &'a str, arena: &'a Arena) -> Result<(Value<'a>, &'a str), Fault> {
-    let mut parser = Parser {
-        text,
-
-        arena,
-        members: arena.vec(32),
-        items: arena.vec(8),
-        values: 0,
-    };
+    let mut parser = Parser { text, arena, members: arena.vec(32), items: arena.vec(8), values: 0 };
     let (value, end) = parser.value(text.as_bytes(), 0, 0)?;
     Ok((value, &text[end..]))
 }
@@ -56,16 +49,10 @@ pub fn begins_as_json(text: &str) -> bool {
 #[inline]
 pub fn embedded<'a>(mut text: &'a str, arena: &'a Arena) -> Option<Value<'a>> {
     for _layer in 0..3 {
-        if !matches!(
-            text.trim_ascii_start().as_bytes().first()?,
-            b'{' | b'[' | b'"'
-        ) {
+        if !matches!(text.trim_ascii_start().as_bytes().first()?, b'{' | b'[' | b'"') {
             break;
         }
-        match parse(text, arena)
-            .ok()
-            .filter(|(_, rest)| rest.trim_ascii().is_empty())?
-        {
+        match parse(text, arena).ok().filter(|(_, rest)| rest.trim_ascii().is_empty())? {
             (Value::Text(inner), _) => text = inner,
             (value, _) => return Some(value),
         }
@@ -103,10 +90,7 @@ fn peek(bytes: &[u8], mut at: usize) -> Parsed<u8> {
 fn pass(bytes: &[u8], at: usize, mark: u8) -> Option<usize> {
     match *bytes.get(at..)? {
         [first, second, ..] if first == mark => Some(at + 1 + usize::from(second == b' ')),
-        _ => peek(bytes, at)
-            .ok()
-            .filter(|&(byte, _)| byte == mark)
-            .map(|(_, at)| at + 1),
+        _ => peek(bytes, at).ok().filter(|&(byte, _)| byte == mark).map(|(_, at)| at + 1),
     }
 }
 
@@ -114,27 +98,21 @@ fn pass(bytes: &[u8], at: usize, mark: u8) -> Option<usize> {
 #[inline(always)]
 fn close(bytes: &[u8], at: usize, closer: u8) -> Result<usize, Fault> {
     let (byte, at) = peek(bytes, at)?;
-    if byte == closer {
-        Ok(at + 1)
-    } else {
-        Err(Fault::Invalid)
-    }
+    if byte == closer { Ok(at + 1) } else { Err(Fault::Invalid) }
 }
 
 impl<'a> Parser<'a> {
     #[inline(always)]
     fn value(&mut self, bytes: &[u8], at: usize, depth: usize) -> Parsed<Value<'a>> {
         match peek(bytes, at)? {
-            (b'"', at) => self
-                .string(bytes, at + 1)
-                .map(|(text, end)| (Value::Text(text), end)),
+            (b'"', at) => self.string(bytes, at + 1).map(|(text, end)| (Value::Text(text), end)),
             (b'{' | b'[', _) if depth == MAX_DEPTH => Err(Fault::TooDeep),
             (b'{', at) => self
                 .object(bytes, at + 1, depth + 1)
                 .map(|(members, end)| (Value::Object(members), end)),
-            (b'[', at) => self
-                .list(bytes, at + 1, depth + 1)
-                .map(|(items, end)| (Value::List(items), end)),
+            (b'[', at) => {
+                self.list(bytes, at + 1, depth + 1).map(|(items, end)| (Value::List(items), end))
+            }
             (b'0'..=b'9', at) => Ok(self.number(bytes, at)),
             (_, at) => self.word(bytes, at),
         }
@@ -220,9 +198,9 @@ impl<'a> Parser<'a> {
         match (WORDS.iter().find(|(word, _)| rest.starts_with(word)), rest) {
             (Some(&(word, value)), _) => Ok((value, at + word.len())),
             (_, [b'-', b'0'..=b'9', ..]) => Ok(self.number(bytes, at)),
-            (_, [b'\'', ..]) => self
-                .escaped_string(at + 1, b'\'')
-                .map(|(text, end)| (Value::Text(text), end)),
+            (_, [b'\'', ..]) => {
+                self.escaped_string(at + 1, b'\'').map(|(text, end)| (Value::Text(text), end))
+            }
             _ if WORDS.iter().any(|(word, _)| word.starts_with(rest)) => Err(Fault::Cut),
             _ => Err(Fault::Invalid),
         }
@@ -239,9 +217,7 @@ impl<'a> Parser<'a> {
     #[inline(never)]
     fn escaped_string(&self, start: usize, quote: u8) -> Parsed<&'a str> {
         let mut end = Err(Fault::Cut);
-        let text = self
-            .arena
-            .text(|out| end = unescape(self.text.as_bytes(), start, quote, out));
+        let text = self.arena.text(|out| end = unescape(self.text.as_bytes(), start, quote, out));
         Ok((text, end?))
     }
 }

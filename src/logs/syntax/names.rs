@@ -16,16 +16,9 @@ pub fn after<'p>(path: &'p str, key: &str) -> Option<&'p str> {
 }
 
 fn after_letters<'p>(path: &'p str, key: &str) -> Option<&'p str> {
-    let alike = path
-        .bytes()
-        .zip(key.bytes())
-        .take_while(|(a, b)| a == b && a.is_ascii())
-        .count();
+    let alike = path.bytes().zip(key.bytes()).take_while(|(a, b)| a == b && a.is_ascii()).count();
     let mut letters = path[alike..].chars();
-    for letter in key[alike..]
-        .chars()
-        .filter(|letter| letter.is_alphanumeric())
-    {
+    for letter in key[alike..].chars().filter(|letter| letter.is_alphanumeric()) {
         if lower(letters.find(|letter| letter.is_alphanumeric())?) != lower(letter) {
             return None;
         }
@@ -57,10 +50,7 @@ pub fn is_among(key: &str, names: &[&str]) -> bool {
 /// The name in snake case, to `match` on.
 #[inline]
 pub fn snake<'a>(name: &'a str, arena: &'a Arena) -> &'a str {
-    if name
-        .bytes()
-        .fold(true, |is_snake, byte| is_snake & (byte >= b'_'))
-    {
+    if name.bytes().fold(true, |is_snake, byte| is_snake & (byte >= b'_')) {
         return name;
     }
     arena.text(|out| {
@@ -69,11 +59,7 @@ pub fn snake<'a>(name: &'a str, arena: &'a Arena) -> &'a str {
             if byte.is_ascii_uppercase() && previous.is_ascii_lowercase() {
                 out.push(b'_');
             }
-            out.push(if matches!(byte, b' ' | b'-') {
-                b'_'
-            } else {
-                byte.to_ascii_lowercase()
-            });
+            out.push(if matches!(byte, b' ' | b'-') { b'_' } else { byte.to_ascii_lowercase() });
             previous = byte;
         }
     })
@@ -85,13 +71,7 @@ mod tests {
 
     #[test]
     fn spellings_of_one_name_agree() {
-        for key in [
-            "latency_ms",
-            "latencyMs",
-            "LATENCY_MS ",
-            "Latency (ms)",
-            "Latency（ms）",
-        ] {
+        for key in ["latency_ms", "latencyMs", "LATENCY_MS ", "Latency (ms)", "Latency（ms）"] {
             assert!(same("latency_ms", key), "{key}");
         }
         assert!(same("timestamp", "@timestamp"));
@@ -103,14 +83,8 @@ mod tests {
 
     #[test]
     fn a_key_may_span_steps_but_not_end_inside_one() {
-        assert_eq!(
-            after("gen_ai.request.model", "gen_ai.request"),
-            Some("model")
-        );
-        assert_eq!(
-            after("gen_ai.request.model", "genAi"),
-            Some("request.model")
-        );
+        assert_eq!(after("gen_ai.request.model", "gen_ai.request"), Some("model"));
+        assert_eq!(after("gen_ai.request.model", "genAi"), Some("request.model"));
         assert_eq!(after("gen_ai.request.model", "gen"), None);
     }
 }

@@ -26,25 +26,15 @@ pub fn quantity(value: Value<'_>, marks: Marks) -> Result<Option<(f64, &str)>, U
     let text = value.scalar().ok_or(Unreadable)?;
     match text.parse::<u32>() {
         Ok(whole) => Ok(Some((whole.into(), ""))),
-        Err(_) => fractional(
-            text,
-            if let Value::Number(_) = value {
-                Marks::Decimal
-            } else {
-                marks
-            },
-        ),
+        Err(_) => {
+            fractional(text, if let Value::Number(_) = value { Marks::Decimal } else { marks })
+        }
     }
 }
 
 fn fractional(text: &str, marks: Marks) -> Result<Option<(f64, &str)>, Unreadable> {
-    let plain = (marks == Marks::Decimal)
-        .then(|| text.parse().ok())
-        .flatten();
-    match plain
-        .map(|number| (number, ""))
-        .or_else(|| typed(text, marks))
-    {
+    let plain = (marks == Marks::Decimal).then(|| text.parse().ok()).flatten();
+    match plain.map(|number| (number, "")).or_else(|| typed(text, marks)) {
         Some((number, unit)) if (0.0..1e15).contains(&number) => Ok(Some((number, unit))),
         _ if is_missing(text) => Ok(None),
         _ => Err(Unreadable),
@@ -61,11 +51,8 @@ fn typed(text: &str, marks: Marks) -> Option<(f64, &str)> {
     let (digits, unit) = text.split_at(text.rfind(|letter: char| letter.is_ascii_digit())? + 1);
     let last_mark = digits.rfind(['.', ',']);
     let point = last_mark.filter(|&at| {
-        let (whole, mark, fraction) = (
-            &digits[..at],
-            char::from(digits.as_bytes()[at]),
-            &digits[at + 1..],
-        );
+        let (whole, mark, fraction) =
+            (&digits[..at], char::from(digits.as_bytes()[at]), &digits[at + 1..]);
         let could_group =
             fraction.len() == 3 && (1..=3).contains(&whole.len()) && !whole.starts_with('0');
         let groups = match marks {
@@ -77,13 +64,11 @@ fn typed(text: &str, marks: Marks) -> Option<(f64, &str)> {
     });
     let plain = (point == last_mark).then(|| digits.parse().ok()).flatten();
     let number = plain.or_else(|| {
-        let kept = digits
-            .char_indices()
-            .filter_map(|(at, letter)| match letter {
-                _ if Some(at) == point => Some('.'),
-                '.' | ',' | '\'' => None,
-                _ => Some(letter).filter(|letter| !letter.is_whitespace()),
-            });
+        let kept = digits.char_indices().filter_map(|(at, letter)| match letter {
+            _ if Some(at) == point => Some('.'),
+            '.' | ',' | '\'' => None,
+            _ => Some(letter).filter(|letter| !letter.is_whitespace()),
+        });
         kept.collect::<String>().parse().ok()
     });
     Some((number?, unit.trim()))
@@ -106,20 +91,8 @@ pub fn dollars(value: Value<'_>) -> Result<Option<f64>, Unreadable> {
 /// Yes or no, in the words of programs and of spreadsheets in several languages.
 #[inline]
 pub fn flag(value: Value<'_>) -> Option<bool> {
-    const YES: [&str; 9] = [
-        "true",
-        "t",
-        "yes",
-        "y",
-        "wahr",
-        "vrai",
-        "verdadero",
-        "истина",
-        "是",
-    ];
-    const NO: [&str; 9] = [
-        "false", "f", "no", "n", "falsch", "faux", "falso", "ложь", "否",
-    ];
+    const YES: [&str; 9] = ["true", "t", "yes", "y", "wahr", "vrai", "verdadero", "истина", "是"];
+    const NO: [&str; 9] = ["false", "f", "no", "n", "falsch", "faux", "falso", "ложь", "否"];
 
     match value.label()? {
         "true" | "1" | "1.0" => Some(true),
@@ -153,14 +126,7 @@ mod tests {
 
     #[test]
     fn prices_may_have_a_decimal_comma() {
-        for text in [
-            "0.125",
-            "0,125",
-            "$0.125",
-            "0,125 $",
-            "1,25E-1",
-            "0.125 USD",
-        ] {
+        for text in ["0.125", "0,125", "$0.125", "0,125 $", "1,25E-1", "0.125 USD"] {
             assert_eq!(dollars(Value::Text(text)), Ok(Some(0.125)), "{text}");
         }
         assert_eq!(dollars(Value::Text("1,125")), Ok(Some(1.125)));

@@ -123,9 +123,7 @@ impl<'a> Value<'a> {
     /// A name or an id, without the spaces around it.
     #[inline]
     pub fn label(self) -> Option<&'a str> {
-        self.scalar()
-            .map(str::trim_ascii)
-            .filter(|text| !text.is_empty())
+        self.scalar().map(str::trim_ascii).filter(|text| !text.is_empty())
     }
 
     #[inline]
@@ -146,10 +144,7 @@ impl<'a> Value<'a> {
 
     #[inline]
     pub fn get(self, name: &str) -> Self {
-        let found = self
-            .members()
-            .iter()
-            .find(|(key, _)| names::same(name, key));
+        let found = self.members().iter().find(|(key, _)| names::same(name, key));
         found.map_or(Self::Null, |member| member.1)
     }
 
@@ -163,9 +158,9 @@ impl<'a> Value<'a> {
     #[inline]
     pub fn opened(self, arena: &'a Arena) -> Self {
         match self {
-            Self::Text(text) => json::embedded(text, arena)
-                .or_else(|| access::query(text, arena))
-                .unwrap_or(self),
+            Self::Text(text) => {
+                json::embedded(text, arena).or_else(|| access::query(text, arena)).unwrap_or(self)
+            }
             _ => self,
         }
     }
@@ -178,9 +173,7 @@ impl<'a> Value<'a> {
         }
         let found = match self.opened(arena) {
             Self::Object(members) => members.iter().find_map(|(key, value)| {
-                let rest = path
-                    .strip_prefix("*.")
-                    .or_else(|| names::after(path, key))?;
+                let rest = path.strip_prefix("*.").or_else(|| names::after(path, key))?;
                 Some(value.at(rest, arena)).filter(|value| !value.is_null())
             }),
             Self::List(items) => {
@@ -188,10 +181,7 @@ impl<'a> Value<'a> {
                 let item = |index: isize| {
                     items.get(if index < 0 { items.len() } else { 0 }.checked_add_signed(index)?)
                 };
-                step.parse()
-                    .ok()
-                    .and_then(item)
-                    .map(|item| item.at(beyond, arena))
+                step.parse().ok().and_then(item).map(|item| item.at(beyond, arena))
             }
             _ => None,
         };

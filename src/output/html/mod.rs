@@ -35,10 +35,9 @@ fn block(block: &Block) -> String {
             format!("<ol>\n{}</ol>\n", items.collect::<String>())
         }
         Block::List(items) => list(items),
-        Block::Code(code) => format!(
-            "<pre>{}</pre>\n",
-            code.lines().map(text).collect::<Vec<_>>().join("\n")
-        ),
+        Block::Code(code) => {
+            format!("<pre>{}</pre>\n", code.lines().map(text).collect::<Vec<_>>().join("\n"))
+        }
         Block::Table(cells) => table(cells),
         Block::Bars(chart) => bars(chart),
         Block::Plots { plots, .. } => format!(
@@ -56,23 +55,18 @@ fn text(text: &str) -> String {
 
 fn prose(words: &str) -> String {
     spans(words)
-        .map(|(piece, is_code)| {
-            if is_code {
-                format!("<code>{}</code>", text(piece))
-            } else {
-                text(piece)
-            }
-        })
+        .map(
+            |(piece, is_code)| {
+                if is_code { format!("<code>{}</code>", text(piece)) } else { text(piece) }
+            },
+        )
         .collect()
 }
 
 fn list(items: &[String]) -> String {
     format!(
         "<ul>\n{}</ul>\n",
-        items
-            .iter()
-            .map(|item| format!("<li>{}</li>\n", prose(item)))
-            .collect::<String>()
+        items.iter().map(|item| format!("<li>{}</li>\n", prose(item))).collect::<String>()
     )
 }
 
@@ -89,11 +83,7 @@ fn table(table: &Table) -> String {
         _ => format!("<th>{}</th>", text(column.title())),
     };
     let cell = |(cell, column): (&String, &Column)| {
-        let class = if cell.len() > LONG_CELL {
-            " class=\"long\""
-        } else {
-            ""
-        };
+        let class = if cell.len() > LONG_CELL { " class=\"long\"" } else { "" };
         match column {
             Column::Number(_) => format!("<td class=\"number\">{}</td>", text(cell)),
             Column::Literal(_) => format!("<td{class}><code>{}</code></td>", text(cell)),
@@ -101,20 +91,9 @@ fn table(table: &Table) -> String {
         }
     };
     let row = |cells: &Vec<String>| {
-        format!(
-            "<tr>{}</tr>\n",
-            cells
-                .iter()
-                .zip(&table.columns)
-                .map(cell)
-                .collect::<String>()
-        )
+        format!("<tr>{}</tr>\n", cells.iter().zip(&table.columns).map(cell).collect::<String>())
     };
-    frame(
-        "",
-        &table.columns.iter().map(title).collect::<String>(),
-        table.rows.iter().map(row),
-    )
+    frame("", &table.columns.iter().map(title).collect::<String>(), table.rows.iter().map(row))
 }
 
 fn bars(chart: &Bars) -> String {

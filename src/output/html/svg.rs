@@ -27,10 +27,7 @@ struct Scale {
 
 impl Scale {
     fn new(unit: Unit, values: impl Iterator<Item = f64> + Clone) -> Self {
-        let (low, high) = (
-            values.clone().fold(f64::MAX, f64::min),
-            values.fold(0.0, f64::max),
-        );
+        let (low, high) = (values.clone().fold(f64::MAX, f64::min), values.fold(0.0, f64::max));
         let multiples = |step: f64, low: f64, high: f64| {
             ((low / step).ceil() as i64..=(high / step + 1e-9) as i64)
                 .map(|n| n as f64 * step)
@@ -39,53 +36,26 @@ impl Scale {
         match unit {
             Unit::Duration => {
                 let (low, high) = (low.max(1.0), high.max(2.0 * low).max(2.0));
-                let round = [
-                    1,
-                    10,
-                    MINUTE,
-                    10 * MINUTE,
-                    HOUR,
-                    6 * HOUR,
-                    DAY,
-                    7 * DAY,
-                    30 * DAY,
-                ]
-                .map(|tick| tick as f64);
+                let round = [1, 10, MINUTE, 10 * MINUTE, HOUR, 6 * HOUR, DAY, 7 * DAY, 30 * DAY]
+                    .map(|tick| tick as f64);
                 Self {
                     unit,
                     low,
                     high,
-                    ticks: round
-                        .into_iter()
-                        .filter(|tick| (low..=high).contains(tick))
-                        .collect(),
+                    ticks: round.into_iter().filter(|tick| (low..=high).contains(tick)).collect(),
                 }
             }
             Unit::Time => {
                 let high = high.max(low + 1.0);
                 let rough = (high - low) / MOST_TICKS;
-                let round = [
-                    1,
-                    10,
-                    MINUTE,
-                    5 * MINUTE,
-                    15 * MINUTE,
-                    30 * MINUTE,
-                    HOUR,
-                    3 * HOUR,
-                    6 * HOUR,
-                ]
-                .map(|step| step as f64);
+                let round =
+                    [1, 10, MINUTE, 5 * MINUTE, 15 * MINUTE, 30 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR]
+                        .map(|step| step as f64);
                 let step = round
                     .into_iter()
                     .find(|&step| step >= rough)
                     .unwrap_or((rough / DAY as f64).ceil() * DAY as f64);
-                Self {
-                    unit,
-                    low,
-                    high,
-                    ticks: multiples(step, low, high),
-                }
+                Self { unit, low, high, ticks: multiples(step, low, high) }
             }
             Unit::Share | Unit::Money | Unit::Count => {
                 let high = if high > 0.0 { high } else { 1.0 };
@@ -98,12 +68,7 @@ impl Scale {
                     .find(|&step| step >= rough)
                     .unwrap_or(10.0 * power);
                 let high = (high / step).ceil() * step;
-                Self {
-                    unit,
-                    low: 0.0,
-                    high,
-                    ticks: multiples(step, 0.0, high),
-                }
+                Self { unit, low: 0.0, high, ticks: multiples(step, 0.0, high) }
             }
         }
     }
@@ -111,11 +76,7 @@ impl Scale {
     /// How far along the axis a value lies, from 0 to 1.
     fn share(&self, value: f64) -> f64 {
         let stretch = |value: f64| {
-            if self.unit == Unit::Duration {
-                value.ln()
-            } else {
-                value
-            }
+            if self.unit == Unit::Duration { value.ln() } else { value }
         };
         ((stretch(value) - stretch(self.low)) / (stretch(self.high) - stretch(self.low)))
             .clamp(0.0, 1.0)
@@ -146,15 +107,10 @@ pub fn figure(plot: &Plot) -> Option<String> {
     let points = plot.series.iter().flat_map(|series| &series.points);
     points.clone().next()?;
     let limit = plot.limit.as_ref().map(|(level, _)| *level);
-    let cap = limit
-        .filter(|&level| level > 0.0)
-        .map_or(f64::MAX, |level| level * ABOVE_LIMIT);
+    let cap = limit.filter(|&level| level > 0.0).map_or(f64::MAX, |level| level * ABOVE_LIMIT);
     let across = Scale::new(
         plot.x.1,
-        points
-            .clone()
-            .map(|point| point.0)
-            .chain(plot.marks.iter().map(|mark| mark.0)),
+        points.clone().map(|point| point.0).chain(plot.marks.iter().map(|mark| mark.0)),
     );
     let up = Scale::new(plot.y.1, points.map(|point| point.1.min(cap)).chain(limit));
     let x = |value| LEFT + across.share(value) * (RIGHT - LEFT);
@@ -173,26 +129,14 @@ pub fn figure(plot: &Plot) -> Option<String> {
     };
 
     let mut svg = label("title", 0.0, 14.0, "start", plot.y.0)
-        + &label(
-            "title",
-            (LEFT + RIGHT) / 2.0,
-            HEIGHT - 4.0,
-            "middle",
-            plot.x.0,
-        );
+        + &label("title", (LEFT + RIGHT) / 2.0, HEIGHT - 4.0, "middle", plot.x.0);
     for &tick in &up.ticks {
         svg += &(line("grid", (LEFT, y(tick)), (RIGHT, y(tick)))
             + &label("tick", LEFT - 6.0, y(tick) + 4.0, "end", &up.label(tick)));
     }
     for &tick in &across.ticks {
         svg += &(line("grid", (x(tick), BOTTOM), (x(tick), BOTTOM + 5.0))
-            + &label(
-                "tick",
-                x(tick),
-                BOTTOM + 18.0,
-                "middle",
-                &across.label(tick),
-            ));
+            + &label("tick", x(tick), BOTTOM + 18.0, "middle", &across.label(tick)));
     }
     let mut legend = String::new();
     for (n, series) in plot.series.iter().enumerate() {
@@ -205,10 +149,7 @@ pub fn figure(plot: &Plot) -> Option<String> {
             .chain(&shown)
             .map(|point| format!("{:.1},{:.1}", x(point.0), y(point.1)))
             .collect();
-        svg += &format!(
-            "<polyline class=\"{class}\" points=\"{}\"/>",
-            path.join(" ")
-        );
+        svg += &format!("<polyline class=\"{class}\" points=\"{}\"/>", path.join(" "));
         if plot.series.len() > 1 {
             legend += &format!(
                 " <span><svg>{}</svg> {}</span>",
@@ -230,13 +171,7 @@ pub fn figure(plot: &Plot) -> Option<String> {
                 (4.0, "start")
             };
         svg += &(line("guide", (x(*at), TOP), (x(*at), BOTTOM))
-            + &label(
-                "guide",
-                x(*at) + shift,
-                TOP + 12.0 + 14.0 * (n % 5) as f64,
-                anchor,
-                name,
-            ));
+            + &label("guide", x(*at) + shift, TOP + 12.0 + 14.0 * (n % 5) as f64, anchor, name));
     }
     let title = text(&plot.title);
     Some(format!(
@@ -246,10 +181,7 @@ pub fn figure(plot: &Plot) -> Option<String> {
 
 /// The points up to where the line leaves the top of the chart for good.
 fn visible(points: &[(f64, f64)], top: f64) -> Vec<(f64, f64)> {
-    let end = points
-        .iter()
-        .rposition(|point| point.1 <= top)
-        .map_or(0, |last| last + 1);
+    let end = points.iter().rposition(|point| point.1 <= top).map_or(0, |last| last + 1);
     let mut shown = points[..end].to_vec();
     if let (Some(&inside), Some(outside)) = (shown.last(), points.get(end)) {
         shown.push((

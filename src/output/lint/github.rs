@@ -5,9 +5,7 @@ use crate::lint::{Outcome, Severity};
 use crate::output::escape;
 
 pub fn render(outcome: &Outcome) -> String {
-    let unproven = outcome
-        .unproven()
-        .map(|why| command("error", "ttlscope", &[why]));
+    let unproven = outcome.unproven().map(|why| command("error", "ttlscope", &[why]));
     let findings = outcome.findings.iter().map(|finding| {
         let level = match finding.severity {
             Severity::Error => "error",
@@ -15,17 +13,9 @@ pub fn render(outcome: &Outcome) -> String {
             Severity::Note => "notice",
         };
         // The log shows only the message, so it names the pattern too.
-        command(
-            level,
-            finding.rule,
-            &[vec![title(finding)], details(finding)].concat(),
-        )
+        command(level, finding.rule, &[vec![title(finding)], details(finding)].concat())
     });
-    let lines = outcome
-        .not_checked
-        .iter()
-        .cloned()
-        .chain([verdict(outcome)]);
+    let lines = outcome.not_checked.iter().cloned().chain([verdict(outcome)]);
     let lines = lines.map(|line| escape::ci_commands(&escape::controls(&line)) + "\n");
     unproven.into_iter().chain(findings).chain(lines).collect()
 }

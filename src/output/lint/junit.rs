@@ -9,22 +9,16 @@ use crate::output::escape;
 pub fn render(outcome: &Outcome) -> anyhow::Result<String> {
     let mut suite = TestSuite::new("ttlscope lint");
     suite.set_system_out(text(&[verdict(outcome)]));
-    let scan = outcome
-        .unproven()
-        .map_or_else(TestCaseStatus::success, |why| {
-            explained(TestCaseStatus::non_success(NonSuccessKind::Error), &why)
-        });
+    let scan = outcome.unproven().map_or_else(TestCaseStatus::success, |why| {
+        explained(TestCaseStatus::non_success(NonSuccessKind::Error), &why)
+    });
     suite.add_test_case(case("scan", "scan", scan));
     for finding in &outcome.findings {
         let mut status = TestCaseStatus::success();
         if outcome.is_failing(finding) {
-            status = explained(
-                TestCaseStatus::non_success(NonSuccessKind::Failure),
-                &finding.message,
-            );
-            status
-                .set_type(finding.severity.to_string())
-                .set_description(text(&details(finding)));
+            status =
+                explained(TestCaseStatus::non_success(NonSuccessKind::Failure), &finding.message);
+            status.set_type(finding.severity.to_string()).set_description(text(&details(finding)));
         }
         suite.add_test_case(case_of(finding, status));
     }
@@ -34,19 +28,10 @@ pub fn render(outcome: &Outcome) -> anyhow::Result<String> {
             explained(TestCaseStatus::skipped(), &hidden.reason),
         ));
     }
-    for rule in RULES
-        .iter()
-        .filter(|rule| outcome.findings.iter().all(|f| f.rule != rule.name))
-    {
-        let lack = outcome
-            .not_checked
-            .iter()
-            .find(|why| why.contains(rule.name))
-            .cloned();
+    for rule in RULES.iter().filter(|rule| outcome.findings.iter().all(|f| f.rule != rule.name)) {
+        let lack = outcome.not_checked.iter().find(|why| why.contains(rule.name)).cloned();
         let status = (lack.or_else(|| outcome.unproven()))
-            .map_or_else(TestCaseStatus::success, |why| {
-                explained(TestCaseStatus::skipped(), &why)
-            });
+            .map_or_else(TestCaseStatus::success, |why| explained(TestCaseStatus::skipped(), &why));
         suite.add_test_case(case(rule.name, rule.name, status));
     }
     let mut report = Report::new("ttlscope");
@@ -61,11 +46,8 @@ fn case(rule: &str, name: &str, status: TestCaseStatus) -> TestCase {
 }
 
 fn case_of(finding: &Finding, status: TestCaseStatus) -> TestCase {
-    let mut case = case(
-        finding.rule,
-        &format!("{} {}", finding.rule, finding.pattern_text()),
-        status,
-    );
+    let mut case =
+        case(finding.rule, &format!("{} {}", finding.rule, finding.pattern_text()), status);
     case.set_system_out(format!("{}: {}", finding.severity, text(&details(finding))));
     case
 }

@@ -49,10 +49,7 @@ impl Report for Outcome {
         findings(&mut document, &self.findings);
         hidden(&mut document, &self.hidden);
         if !self.not_checked.is_empty() {
-            document.note(format!(
-                "Rules not run in full: {}",
-                self.not_checked.join(" ")
-            ));
+            document.note(format!("Rules not run in full: {}", self.not_checked.join(" ")));
         }
         document.push(Block::Next(next_steps(self)));
         document
@@ -72,9 +69,7 @@ impl Report for Outcome {
             ])
         };
         csv::Rows {
-            header: &[
-                "rule", "severity", "pattern", "role", "keys", "message", "fix", "complete",
-            ],
+            header: &["rule", "severity", "pattern", "role", "keys", "message", "fix", "complete"],
             rows: self.findings.iter().map(row).collect(),
         }
     }
@@ -85,11 +80,7 @@ pub fn verdict(outcome: &Outcome) -> String {
     let counts: Vec<_> = [Severity::Error, Severity::Warning, Severity::Note]
         .into_iter()
         .filter_map(|severity| {
-            let found = outcome
-                .findings
-                .iter()
-                .filter(|f| f.severity == severity)
-                .count();
+            let found = outcome.findings.iter().filter(|f| f.severity == severity).count();
             (found > 0).then(|| counted(found as u64, &severity.to_string()))
         })
         .collect();
@@ -119,17 +110,10 @@ fn title(finding: &Finding) -> String {
 
 /// The evidence, examples and fix, a line each.
 fn details(finding: &Finding) -> Vec<String> {
-    let examples: Vec<_> = finding
-        .examples
-        .iter()
-        .map(|name| format!("`{name}`"))
-        .collect();
+    let examples: Vec<_> = finding.examples.iter().map(|name| format!("`{name}`")).collect();
     let examples = (!examples.is_empty()).then(|| format!("For example: {}", examples.join(", ")));
     let fix = format!("Fix: {}", finding.fix);
-    [Some(finding.message.clone()), examples, Some(fix)]
-        .into_iter()
-        .flatten()
-        .collect()
+    [Some(finding.message.clone()), examples, Some(fix)].into_iter().flatten().collect()
 }
 
 /// Adds each finding with its evidence and fix. A long run of one kind ends as a table.
@@ -180,29 +164,21 @@ fn hidden(document: &mut Document, hidden: &[Hidden]) {
 
 fn mention_the_rest(document: &mut Document, rows: usize) {
     if rows > LISTED {
-        document.note(format!(
-            "`--format json` lists the other {}.",
-            count((rows - LISTED) as u64)
-        ));
+        document
+            .note(format!("`--format json` lists the other {}.", count((rows - LISTED) as u64)));
     }
 }
 
 fn next_steps(outcome: &Outcome) -> Vec<String> {
     if let Some(why) = outcome.unproven() {
         let again = "Run again once the whole keyspace can be read; until then nothing passes.";
-        return vec![if outcome.scan.complete {
-            why
-        } else {
-            again.to_owned()
-        }];
+        return vec![if outcome.scan.complete { why } else { again.to_owned() }];
     }
     let Some(worst) = outcome.findings.first() else {
         return vec!["Run this on a schedule in CI, so that new faults show up early.".to_owned()];
     };
-    let mut steps = vec![format!(
-        "`ttlscope explain {}` has the evidence and the fix in full.",
-        worst.rule
-    )];
+    let mut steps =
+        vec![format!("`ttlscope explain {}` has the evidence and the fix in full.", worst.rule)];
     if outcome.fails() {
         steps.push(
             "If a finding is meant, say so in `ttlscope.toml` (`ttlscope init` starts one). To fail \

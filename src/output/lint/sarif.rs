@@ -13,19 +13,10 @@ const SCHEMA: &str =
 
 pub fn render(outcome: &Outcome) -> anyhow::Result<String> {
     let shown = outcome.findings.iter().map(|finding| result(finding, None));
-    let hidden = outcome
-        .hidden
-        .iter()
-        .map(|hidden| result(&hidden.finding, Some(&hidden.reason)));
+    let hidden = outcome.hidden.iter().map(|hidden| result(&hidden.finding, Some(&hidden.reason)));
     let unproven = outcome.unproven();
     let notices = (unproven.iter().map(|why| ("error", why)))
-        .chain(
-            outcome
-                .not_checked
-                .iter()
-                .chain(&outcome.warnings)
-                .map(|why| ("warning", why)),
-        )
+        .chain(outcome.not_checked.iter().chain(&outcome.warnings).map(|why| ("warning", why)))
         .map(|(level, why)| json!({ "level": level, "message": message(why) }));
     json::pretty(&json!({
         "$schema": SCHEMA,
@@ -56,12 +47,7 @@ fn rule(rule: &Rule) -> Value {
 }
 
 fn result(finding: &Finding, hidden_because: Option<&str>) -> Value {
-    let identity = format!(
-        "{} {} {}",
-        finding.rule,
-        finding.severity,
-        finding.pattern_text()
-    );
+    let identity = format!("{} {} {}", finding.rule, finding.severity, finding.pattern_text());
     let suppression = hidden_because.map(|why| json!({ "kind": "external", "justification": why }));
     json!({
         "ruleId": finding.rule,
@@ -82,10 +68,7 @@ fn result(finding: &Finding, hidden_because: Option<&str>) -> Value {
 fn message(text: &str) -> Value {
     let mut text = text.replace('{', "{{").replace('}', "}}");
     if text.contains("](") {
-        text = text
-            .replace('\\', "\\\\")
-            .replace('[', "\\[")
-            .replace(']', "\\]");
+        text = text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
     }
     json!({ "text": text })
 }

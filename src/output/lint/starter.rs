@@ -22,11 +22,7 @@ pub fn render(keyspace: Option<&Keyspace>) -> String {
         .map(|(pattern, profile)| table(pattern, profile))
         .collect();
     let subject = escape::controls(&keyspace.scan.subject()).into_owned();
-    let partial = if keyspace.scan.complete {
-        ""
-    } else {
-        "\n# The scan was incomplete."
-    };
+    let partial = if keyspace.scan.complete { "" } else { "\n# The scan was incomplete." };
     escape::ci_commands(&format!(
         "{TEMPLATE}\n# The largest patterns of {subject},\n\
          # without the queues of known libraries. Roles are guesses, and the surer ones are switched on.\
@@ -37,17 +33,8 @@ pub fn render(keyspace: Option<&Keyspace>) -> String {
 fn table(pattern: &Pattern, profile: &Profile) -> String {
     let mut facts = vec![counted(pattern.keys, "key")];
     facts.extend((pattern.no_ttl > 0).then(|| format!("{} without a TTL", count(pattern.no_ttl))));
-    facts.extend(
-        pattern
-            .ttls
-            .max()
-            .map(|ttl| format!("up to {} left", duration(ttl as f64))),
-    );
-    facts.extend(
-        profile
-            .library
-            .map(|library| format!("looks like {library}")),
-    );
+    facts.extend(pattern.ttls.max().map(|ttl| format!("up to {} left", duration(ttl as f64))));
+    facts.extend(profile.library.map(|library| format!("looks like {library}")));
     // A configured queue may persist, which a guess must not decide. `*` would match other keys.
     let is_sure = !matches!(profile.role, Role::Unknown | Role::Queue)
         && pattern.keys >= LASTING_KEYS
@@ -55,11 +42,7 @@ fn table(pattern: &Pattern, profile: &Profile) -> String {
         && !pattern.text.contains('*');
     let off = if is_sure { "" } else { "# " };
     let quoted = crate::output::json::line(&pattern.text).unwrap_or_default();
-    let persist = if pattern.no_ttl > 0 {
-        "# persist = true\n"
-    } else {
-        ""
-    };
+    let persist = if pattern.no_ttl > 0 { "# persist = true\n" } else { "" };
     format!(
         "\n# {}\n{off}[[patterns]]\n{off}pattern = {quoted}{off}role = \"{}\"\n{persist}",
         facts.join(", "),

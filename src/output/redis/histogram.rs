@@ -108,10 +108,7 @@ impl Histogram {
                 self.scan.keys > 0 && self.patterns.is_none(),
                 "`--by-pattern` shows which keys these are.",
             ),
-            (
-                self.timeline.later.keys > 0,
-                "`--horizon` sets how far the timeline looks ahead.",
-            ),
+            (self.timeline.later.keys > 0, "`--horizon` sets how far the timeline looks ahead."),
             (
                 self.scan.keys > 0,
                 "`ttlscope lint` says whether keys without a TTL, or a peak of expiries, are a problem.",
@@ -123,15 +120,7 @@ impl Histogram {
 
     fn bucket_rows(&self, pattern: Option<&str>, distribution: &Distribution) -> Vec<Value> {
         let row = |label: &str, from: Option<u64>, to: Option<u64>, amount: Amount| {
-            json!([
-                pattern,
-                label,
-                from,
-                to,
-                amount.keys,
-                amount.bytes(),
-                self.scan.complete
-            ])
+            json!([pattern, label, from, to, amount.keys, amount.bytes(), self.scan.complete])
         };
         (distribution.buckets.iter())
             .map(|it| row(&label(it), Some(it.from_seconds), it.to_seconds, it.amount))
@@ -142,22 +131,10 @@ impl Histogram {
     fn timeline_rows(&self) -> Rows {
         let timeline = &self.timeline;
         let row = |Step { from, amount }: &Step| {
-            json!([
-                from,
-                timeline.step_seconds,
-                amount.keys,
-                amount.bytes(),
-                self.scan.complete
-            ])
+            json!([from, timeline.step_seconds, amount.keys, amount.bytes(), self.scan.complete])
         };
         Rows {
-            header: &[
-                "from",
-                "step_seconds",
-                "keys",
-                "estimated_bytes",
-                "complete",
-            ],
+            header: &["from", "step_seconds", "keys", "estimated_bytes", "complete"],
             rows: timeline.steps.iter().map(row).collect(),
         }
     }

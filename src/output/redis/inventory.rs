@@ -33,10 +33,7 @@ impl Report for Inventory {
 
         let mut next = Vec::new();
         if self.patterns.len() > self.top {
-            next.push(format!(
-                "`--top {}` lists every pattern.",
-                self.patterns.len()
-            ));
+            next.push(format!("`--top {}` lists every pattern.", self.patterns.len()));
         }
         next.push(if scan.keys == 0 {
             "If you expected keys, check the server, the database and `--pattern`.".to_owned()
@@ -85,9 +82,7 @@ impl Report for Inventory {
 /// Adds the table of the largest patterns.
 pub fn patterns(document: &mut Document, inventory: &Inventory) {
     let scan = &inventory.scan;
-    let (named, rest) = inventory
-        .patterns
-        .split_at(inventory.top.min(inventory.patterns.len()));
+    let (named, rest) = inventory.patterns.split_at(inventory.top.min(inventory.patterns.len()));
     let rows = named.iter().map(|row| pattern_cells(scan, row));
     document.table(
         [
@@ -103,11 +98,7 @@ pub fn patterns(document: &mut Document, inventory: &Inventory) {
     );
     if let Some(method) = memory_method(inventory.whole.total) {
         let total = memory(scan, inventory.whole.total);
-        let used: u64 = inventory
-            .nodes
-            .iter()
-            .filter_map(|node| node.used_memory)
-            .sum();
+        let used: u64 = inventory.nodes.iter().filter_map(|node| node.used_memory).sum();
         let counted = inventory.whole.total.bytes().unwrap_or(0);
         let is_whole = scan.complete && scan.pattern.is_none();
         let doubt = if is_whole && used > 2 * counted + SERVER_OVERHEAD {
@@ -118,9 +109,7 @@ pub fn patterns(document: &mut Document, inventory: &Inventory) {
         } else {
             String::new()
         };
-        document.note(format!(
-            "{method} The keys take about {total} in all.{doubt}"
-        ));
+        document.note(format!("{method} The keys take about {total} in all.{doubt}"));
     }
 }
 

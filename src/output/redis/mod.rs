@@ -26,10 +26,7 @@ pub fn caveats(document: &mut Document, scan: &Summary) {
 fn headline(scan: &Summary) -> String {
     let subject = scan.subject();
     let keys = units::counted(scan.keys, "key");
-    let no_ttl = match (
-        scan.no_ttl,
-        units::ratio(scan.no_ttl as f64, scan.keys as f64),
-    ) {
+    let no_ttl = match (scan.no_ttl, units::ratio(scan.no_ttl as f64, scan.keys as f64)) {
         (_, None) => String::new(),
         (0, _) => " All of them have a TTL.".to_owned(),
         (no_ttl, Some(share)) => format!(
@@ -60,9 +57,8 @@ fn memory_method(total: Amount) -> Option<String> {
     let method = "Memory is estimated from a sample of each pattern's keys";
     Some(match total.unsized_keys {
         0 => format!("{method}."),
-        keys => format!(
-            "{method}, and leaves out {} of unknown size.",
-            units::counted(keys, "key")
-        ),
+        keys => {
+            format!("{method}, and leaves out {} of unknown size.", units::counted(keys, "key"))
+        }
     })
 }

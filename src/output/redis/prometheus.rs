@@ -14,21 +14,10 @@ pub fn render(inventory: &Inventory) -> String {
     let Inventory { scan, whole, .. } = inventory;
     let mut scope = vec![label("server", &scan.server)];
     scope.extend(scan.pattern.iter().map(|glob| label("match", glob)));
-    let mut page = Page {
-        text: String::new(),
-        scope,
-    };
+    let mut page = Page { text: String::new(), scope };
     let captured_at = scan.captured_at.as_second().max(0) as u64;
-    page.single(
-        "scan_complete",
-        "1 if the scan saw every key.",
-        scan.complete.into(),
-    );
-    page.single(
-        "scan_timestamp_seconds",
-        "When the scan began.",
-        captured_at,
-    );
+    page.single("scan_complete", "1 if the scan saw every key.", scan.complete.into());
+    page.single("scan_timestamp_seconds", "When the scan began.", captured_at);
 
     // A partial count gets a series of its own, so that it never reads as a fall in the real one.
     if !scan.complete {
@@ -38,16 +27,10 @@ pub fn render(inventory: &Inventory) -> String {
     page.single("keys_without_ttl", "Keys that never expire.", scan.no_ttl);
     let cumulative = whole.buckets.iter().scan(0, |sum, bucket| {
         *sum += bucket.amount.keys;
-        let edge = bucket
-            .to_seconds
-            .map_or("+Inf".to_owned(), |to| to.to_string());
+        let edge = bucket.to_seconds.map_or("+Inf".to_owned(), |to| to.to_string());
         Some((vec![label("seconds", &edge)], *sum))
     });
-    page.gauge(
-        "keys_expiring_within",
-        "Keys with at most this long left.",
-        cumulative,
-    );
+    page.gauge("keys_expiring_within", "Keys with at most this long left.", cumulative);
 
     let patterns = by_pattern(inventory);
     let each = |figure: fn(Amount, u64) -> Option<u64>| {
@@ -56,11 +39,7 @@ pub fn render(inventory: &Inventory) -> String {
             Some((labels.clone(), figure(all, no_ttl)?))
         })
     };
-    page.gauge(
-        "pattern_keys",
-        "Keys of a pattern.",
-        each(|all, _| Some(all.keys)),
-    );
+    page.gauge("pattern_keys", "Keys of a pattern.", each(|all, _| Some(all.keys)));
     page.gauge(
         "pattern_keys_without_ttl",
         "Keys of a pattern that never expire.",
@@ -80,10 +59,7 @@ fn by_pattern(inventory: &Inventory) -> BTreeMap<Vec<String>, (Amount, u64)> {
     let mut sums: BTreeMap<_, (Amount, u64)> = BTreeMap::new();
     for (rank, row) in inventory.patterns.iter().enumerate() {
         let labels = if rank < inventory.top.min(MOST_PATTERNS) {
-            vec![
-                label("pattern", &row.pattern),
-                label("role", &row.role.to_string()),
-            ]
+            vec![label("pattern", &row.pattern), label("role", &row.role.to_string())]
         } else {
             vec![label("pattern", "(other)"), label("role", "(other)")]
         };
@@ -115,13 +91,8 @@ impl Page {
 }
 
 fn label(name: &str, value: &str) -> String {
-    let short: String = escape::controls(value)
-        .chars()
-        .take(LONGEST_LABEL)
-        .collect();
-    let quoted = escape::ci_commands(&short)
-        .replace('\\', "\\\\")
-        .replace('"', "\\\"");
+    let short: String = escape::controls(value).chars().take(LONGEST_LABEL).collect();
+    let quoted = escape::ci_commands(&short).replace('\\', "\\\\").replace('"', "\\\"");
     format!("{name}=\"{quoted}\"")
 }
 
@@ -129,9 +100,6 @@ fn label(name: &str, value: &str) -> String {
 mod tests {
     #[test]
     fn a_label_stays_one_quoted_string() {
-        assert_eq!(
-            super::label("p", "a\"}\n\\##[x"),
-            r###"p="a\"}\\n\\##\\[x""###
-        );
+        assert_eq!(super::label("p", "a\"}\n\\##[x"), r###"p="a\"}\\n\\##\\[x""###);
     }
 }

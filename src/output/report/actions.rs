@@ -21,15 +21,9 @@ pub fn words(action: &Action) -> [String; 2] {
         ],
         Task::CheckPrivateKeys { category, keys } => [
             format!("Make sure that the key for {category} holds the user, or stop caching it."),
-            format!(
-                "Risk: {} could hand one user another's answer.",
-                counted(*keys, "key")
-            ),
+            format!("Risk: {} could hand one user another's answer.", counted(*keys, "key")),
         ],
-        Task::ReviewMerges {
-            clusters,
-            example: [one, other],
-        } => [
+        Task::ReviewMerges { clusters, example: [one, other] } => [
             format!(
                 "Review {} before you key the cache on anything but the exact text.",
                 counted(*clusters as u64, "merge")
@@ -40,12 +34,7 @@ pub fn words(action: &Action) -> [String; 2] {
                 code(other)
             ),
         ],
-        Task::ShortenTtl {
-            category,
-            from_seconds,
-            to_seconds,
-            stale_rate,
-        } => [
+        Task::ShortenTtl { category, from_seconds, to_seconds, stale_rate } => [
             match to_seconds {
                 0 => format!("Stop caching {category}."),
                 _ => format!(
@@ -54,40 +43,18 @@ pub fn words(action: &Action) -> [String; 2] {
                     ttl(*to_seconds)
                 ),
             },
-            format!(
-                "Risk: {} of its hits serve an outdated answer.",
-                percent(*stale_rate)
-            ),
+            format!("Risk: {} of its hits serve an outdated answer.", percent(*stale_rate)),
         ],
-        Task::Fix {
-            pattern: None,
-            message,
-            fix,
-            ..
-        } => [fix.clone(), format!("Risk: {message}")],
-        Task::Fix {
-            rule,
-            pattern: Some(pattern),
-            message,
-            fix,
-            more_patterns,
-            ..
-        } => {
+        Task::Fix { pattern: None, message, fix, .. } => [fix.clone(), format!("Risk: {message}")],
+        Task::Fix { rule, pattern: Some(pattern), message, fix, more_patterns, .. } => {
             let more = if *more_patterns > 0 {
                 format!(" and {}", counted(*more_patterns as u64, "more pattern"))
             } else {
                 String::new()
             };
-            [
-                format!("Fix {rule} in {}{more}.", code(pattern)),
-                format!("{message} {fix}"),
-            ]
+            [format!("Fix {rule} in {}{more}.", code(pattern)), format!("{message} {fix}")]
         }
-        Task::SetTtls {
-            ttl_seconds,
-            hit_rate,
-            hit_rate_today,
-        } => {
+        Task::SetTtls { ttl_seconds, hit_rate, hit_rate_today } => {
             let ttls: Vec<_> = ttl_seconds
                 .iter()
                 .take(6)
@@ -106,18 +73,10 @@ pub fn words(action: &Action) -> [String; 2] {
                 ),
             ]
         }
-        Task::RemoveBusters {
-            busters,
-            repeat_rate,
-            repeat_rate_without,
-        } => [
+        Task::RemoveBusters { busters, repeat_rate, repeat_rate_without } => [
             format!(
                 "Keep the {} out of the cache key.",
-                busters
-                    .iter()
-                    .map(|found| buster(*found))
-                    .collect::<Vec<_>>()
-                    .join(" and the ")
+                busters.iter().map(|found| buster(*found)).collect::<Vec<_>>().join(" and the ")
             ),
             format!(
                 "{}Repeats rise from {} to {}.",
@@ -126,27 +85,13 @@ pub fn words(action: &Action) -> [String; 2] {
                 percent(*repeat_rate_without)
             ),
         ],
-        Task::SplitCategory {
-            category,
-            ttl_seconds,
-        } => [
+        Task::SplitCategory { category, ttl_seconds } => [
             format!("Give the fast-changing questions in {category} a category of their own."),
-            format!(
-                "{}The rest could be kept for {}.",
-                saves("Saves"),
-                ttl(*ttl_seconds)
-            ),
+            format!("{}The rest could be kept for {}.", saves("Saves"), ttl(*ttl_seconds)),
         ],
-        Task::RaiseCeiling {
-            category,
-            ttl_seconds,
-        } => [
+        Task::RaiseCeiling { category, ttl_seconds } => [
             format!("Consider a higher ceiling for {category}."),
-            format!(
-                "{}Its answers last long enough for {}.",
-                saves("Saves"),
-                ttl(*ttl_seconds)
-            ),
+            format!("{}Its answers last long enough for {}.", saves("Saves"), ttl(*ttl_seconds)),
         ],
         Task::Investigate(found) => [
             "Find out what changed since the previous report.".to_owned(),
@@ -154,10 +99,7 @@ pub fn words(action: &Action) -> [String; 2] {
         ],
         Task::ReplaceKeysCommand { calls } => [
             "Replace KEYS with SCAN.".to_owned(),
-            format!(
-                "Risk: each of its {} held up every other client.",
-                counted(*calls, "call")
-            ),
+            format!("Risk: each of its {} held up every other client.", counted(*calls, "call")),
         ],
     }
 }
@@ -165,18 +107,14 @@ pub fn words(action: &Action) -> [String; 2] {
 pub fn alert(alert: Alert) -> String {
     match alert {
         Alert::LowHitRate { now } => format!("The hit rate is {}, under 40%.", percent(now)),
-        Alert::HitRateSliding { before, now } => format!(
-            "The hit rate slid from {} to {}.",
-            percent(before),
-            percent(now)
-        ),
+        Alert::HitRateSliding { before, now } => {
+            format!("The hit rate slid from {} to {}.", percent(before), percent(now))
+        }
         Alert::OriginCallsUp { growth } => {
             format!("Calls to the origin are up by {}.", percent(growth))
         }
-        Alert::KeysWithoutTtlGrowing { before, now } => format!(
-            "Keys without a TTL grew from {} to {}.",
-            count(before),
-            count(now)
-        ),
+        Alert::KeysWithoutTtlGrowing { before, now } => {
+            format!("Keys without a TTL grew from {} to {}.", count(before), count(now))
+        }
     }
 }

@@ -30,19 +30,14 @@ impl Report for Weekly {
                 .map(recommend::verdict)
                 .or(self.repeats.as_ref().map(repeats::verdict)),
             self.redis.as_ref().map(|redis| {
-                format!(
-                    "Redis lint: {}",
-                    lint::verdict(&redis.lint).replacen(": ", ", ", 1)
-                )
+                format!("Redis lint: {}", lint::verdict(&redis.lint).replacen(": ", ", ", 1))
             }),
         ];
         let mut document =
             Document::new(verdicts.into_iter().flatten().collect::<Vec<_>>().join(" "));
         if !self.actions.is_empty() {
             document.heading("What to do");
-            document.push(Block::Steps(
-                self.actions.iter().map(actions::words).collect(),
-            ));
+            document.push(Block::Steps(self.actions.iter().map(actions::words).collect()));
         }
         if let Some(found) = &self.trend {
             trend(&mut document, found, &self.metrics);
@@ -91,31 +86,19 @@ impl Report for Weekly {
 fn trend(document: &mut Document, trend: &Trend, now: &Metrics) {
     type Figure = fn(&Metrics) -> Option<String>;
     let figures: [(&str, Figure); 8] = [
-        ("Hit rate in the logs", |metrics| {
-            metrics.logged_hit_rate.map(percent)
-        }),
-        ("Hit rate in Redis", |metrics| {
-            metrics.redis_hit_rate.map(percent)
-        }),
-        ("Achievable hit rate", |metrics| {
-            metrics.achievable_hit_rate.map(percent)
-        }),
+        ("Hit rate in the logs", |metrics| metrics.logged_hit_rate.map(percent)),
+        ("Hit rate in Redis", |metrics| metrics.redis_hit_rate.map(percent)),
+        ("Achievable hit rate", |metrics| metrics.achievable_hit_rate.map(percent)),
         ("Repeat rate", |metrics| metrics.repeat_rate.map(percent)),
         ("Requests", |metrics| metrics.requests.map(count)),
         ("Origin calls a day", |metrics| {
-            metrics
-                .origin_calls_per_day()
-                .map(|calls| count(calls.round() as u64))
+            metrics.origin_calls_per_day().map(|calls| count(calls.round() as u64))
         }),
         ("Keys", |metrics| metrics.keys.map(count)),
         ("Keys without a TTL", |metrics| metrics.no_ttl.map(count)),
     ];
     let row = |(name, figure): (&str, Figure)| {
-        Some(vec![
-            name.to_owned(),
-            or_dash(figure(&trend.previous), |text| text),
-            figure(now)?,
-        ])
+        Some(vec![name.to_owned(), or_dash(figure(&trend.previous), |text| text), figure(now)?])
     };
     document.heading("Since the previous report");
     document.table(
@@ -123,11 +106,7 @@ fn trend(document: &mut Document, trend: &Trend, now: &Metrics) {
         figures.into_iter().filter_map(row),
     );
     document.push(Block::List(
-        trend
-            .alerts
-            .iter()
-            .map(|alert| format!("Alert: {}", actions::alert(*alert)))
-            .collect(),
+        trend.alerts.iter().map(|alert| format!("Alert: {}", actions::alert(*alert))).collect(),
     ));
     if let Some((before, _)) = trend
         .previous
@@ -136,9 +115,7 @@ fn trend(document: &mut Document, trend: &Trend, now: &Metrics) {
         .zip(now.server.as_ref())
         .filter(|(before, now)| before != now)
     {
-        document.note(format!(
-            "The previous report was of another address, {before}."
-        ));
+        document.note(format!("The previous report was of another address, {before}."));
     }
 }
 
@@ -179,20 +156,13 @@ fn deployed(document: &mut Document, deployed: &[Deployment], gap: &Gap) {
         Some(rate) => format!("the logs show {}", percent(rate)),
         None => "neither the logs nor Redis tell the actual one".to_owned(),
     };
-    let lead = if gap.causes.is_empty() {
-        ""
-    } else {
-        " What costs hits:"
-    };
+    let lead = if gap.causes.is_empty() { "" } else { " What costs hits:" };
     document.text(format!(
         "A hit rate of {} is achievable; {actual}.{lead}",
         percent(gap.achievable_hit_rate)
     ));
     let cause = |cause: &Cause| match cause {
-        Cause::KeyBuster {
-            buster,
-            hidden_repeat_rate,
-        } => format!(
+        Cause::KeyBuster { buster, hidden_repeat_rate } => format!(
             "The {} hides repeats in up to {} of requests.",
             repeats::buster(*buster),
             percent(*hidden_repeat_rate)
@@ -202,25 +172,19 @@ fn deployed(document: &mut Document, deployed: &[Deployment], gap: &Gap) {
             counted(*keys, "key"),
             code(pattern)
         ),
-        Cause::ShortTtl {
-            category,
-            lost_hit_rate,
-        } => format!(
+        Cause::ShortTtl { category, lost_hit_rate } => format!(
             "The short TTL of {category} turns {} of requests into misses.",
             percent(*lost_hit_rate)
         ),
-        Cause::ExactKey { hit_rate } => format!(
-            "A key on the exact text would get at most {}.",
-            percent(*hit_rate)
-        ),
-        Cause::Evictions { keys } => format!(
-            "Redis has evicted {} for lack of memory.",
-            counted(*keys, "key")
-        ),
-        Cause::RefusedWrites { commands } => format!(
-            "Redis has refused {} for lack of memory.",
-            counted(*commands, "write")
-        ),
+        Cause::ExactKey { hit_rate } => {
+            format!("A key on the exact text would get at most {}.", percent(*hit_rate))
+        }
+        Cause::Evictions { keys } => {
+            format!("Redis has evicted {} for lack of memory.", counted(*keys, "key"))
+        }
+        Cause::RefusedWrites { commands } => {
+            format!("Redis has refused {} for lack of memory.", counted(*commands, "write"))
+        }
     };
     document.push(Block::List(gap.causes.iter().map(cause).collect()));
 }
@@ -246,11 +210,7 @@ fn keys(document: &mut Document, found: &Redis) {
             let tail = latency
                 .main_command_p99_microseconds
                 .map(|p99| format!(", {} p99 {p99:.0} µs", latency.main_command.to_uppercase()));
-            format!(
-                "{:.1} µs{}",
-                latency.mean_microseconds,
-                tail.unwrap_or_default()
-            )
+            format!("{:.1} µs{}", latency.mean_microseconds, tail.unwrap_or_default())
         })
     };
     let row = |server: &ServerUse| {
@@ -279,12 +239,8 @@ fn keys(document: &mut Document, found: &Redis) {
 
 fn timeline(document: &mut Document, found: &Redis) {
     let (timeline, mut chart) = (&found.histogram.timeline, found.histogram.timeline_bars());
-    let clusters: Vec<_> = found
-        .lint
-        .findings
-        .iter()
-        .flat_map(|finding| &finding.clusters)
-        .collect();
+    let clusters: Vec<_> =
+        found.lint.findings.iter().flat_map(|finding| &finding.clusters).collect();
     for (bar, step) in chart.bars.iter_mut().zip(&timeline.steps) {
         let seconds = step.from.as_second()..step.from.as_second() + timeline.step_seconds as i64;
         let largest = clusters
@@ -294,10 +250,7 @@ fn timeline(document: &mut Document, found: &Redis) {
         bar.mark = largest.map(|cluster| format!("cluster of {}", count(cluster.keys)));
     }
     if !chart.bars.is_empty() {
-        document.heading(format!(
-            "Coming expiries, in steps of {}",
-            ttl(timeline.step_seconds)
-        ));
+        document.heading(format!("Coming expiries, in steps of {}", ttl(timeline.step_seconds)));
         document.push(Block::Bars(chart));
     }
 }
@@ -305,14 +258,8 @@ fn timeline(document: &mut Document, found: &Redis) {
 fn next_steps(weekly: &Weekly) -> Vec<String> {
     let has_both = weekly.input.is_some() && weekly.redis.is_some();
     let steps = [
-        (
-            !weekly.actions.is_empty(),
-            "Work through \"What to do\", at the top.",
-        ),
-        (
-            weekly.input.is_none(),
-            "Add last week's logs to see what the TTLs should be.",
-        ),
+        (!weekly.actions.is_empty(), "Work through \"What to do\", at the top."),
+        (weekly.input.is_none(), "Add last week's logs to see what the TTLs should be."),
         (
             weekly.redis.is_none(),
             "Add `--redis URL` to see the deployed TTLs beside the advised ones.",
@@ -326,9 +273,5 @@ fn next_steps(weekly: &Weekly) -> Vec<String> {
             "Keep this report with `--format json`, and give it to next week's as `--previous`.",
         ),
     ];
-    steps
-        .into_iter()
-        .filter(|(applies, _)| *applies)
-        .map(|(_, step)| step.to_owned())
-        .collect()
+    steps.into_iter().filter(|(applies, _)| *applies).map(|(_, step)| step.to_owned()).collect()
 }

@@ -35,31 +35,14 @@ pub fn section(document: &mut Document, advice: &Advice) {
     document.heading(format!(
         "{}: {}",
         outcome.name,
-        if outcome.ttl_seconds == 0 {
-            "do not cache".to_owned()
-        } else {
-            ttl(outcome.ttl_seconds)
-        }
+        if outcome.ttl_seconds == 0 { "do not cache".to_owned() } else { ttl(outcome.ttl_seconds) }
     ));
     let change = reasons.change.as_ref().filter(|_| {
-        !matches!(
-            reasons.limited_by,
-            Limit::Privacy | Limit::Repeats | Limit::Settings
-        )
+        !matches!(reasons.limited_by, Limit::Privacy | Limit::Repeats | Limit::Settings)
     });
-    let sentences = [
-        Some(why(advice)),
-        change.map(evidence),
-        hidden_cache(advice),
-        comparison(advice),
-    ];
-    document.text(
-        sentences
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join(" "),
-    );
+    let sentences =
+        [Some(why(advice)), change.map(evidence), hidden_cache(advice), comparison(advice)];
+    document.text(sentences.into_iter().flatten().collect::<Vec<_>>().join(" "));
     if outcome.ttl_seconds > 0 {
         document.push(curve(advice));
     }
@@ -70,38 +53,22 @@ pub fn section(document: &mut Document, advice: &Advice) {
         document.text("These questions show it. If they are the only such, add keywords for them to `[categories.personal]` and run again: the rest can then be cached.");
         document.table(
             [Literal("Prompt")],
-            reasons
-                .per_user_questions
-                .iter()
-                .map(|prompt| vec![prompt.clone()]),
+            reasons.per_user_questions.iter().map(|prompt| vec![prompt.clone()]),
         );
     }
     if !reasons.fast_changing.is_empty() {
         let gain = reasons.after_split.as_ref().map(|split| {
-            format!(
-                " With a category of their own, the rest could have {}.",
-                gain(advice, split)
-            )
+            format!(" With a category of their own, the rest could have {}.", gain(advice, split))
         });
         document.text(format!(
             "These questions change far more often than the rest.{}",
             gain.unwrap_or_default()
         ));
-        let rows = reasons.fast_changing.iter().map(|fast| {
-            vec![
-                fast.prompt.clone(),
-                count(fast.requests),
-                rough(fast.life_seconds),
-            ]
-        });
-        document.table(
-            [
-                Literal("Prompt"),
-                Number("Requests"),
-                Number("Changes every"),
-            ],
-            rows,
-        );
+        let rows = reasons
+            .fast_changing
+            .iter()
+            .map(|fast| vec![fast.prompt.clone(), count(fast.requests), rough(fast.life_seconds)]);
+        document.table([Literal("Prompt"), Number("Requests"), Number("Changes every")], rows);
     }
 }
 
@@ -151,18 +118,12 @@ fn why(advice: &Advice) -> String {
 /// An estimate, to two digits of its largest unit.
 fn rough(seconds: f64) -> String {
     let units = [(DAY, "d"), (HOUR, "h"), (MINUTE, "min")];
-    let (unit, name) = units
-        .into_iter()
-        .find(|&(unit, _)| seconds >= unit as f64)
-        .unwrap_or((1, "s"));
+    let (unit, name) =
+        units.into_iter().find(|&(unit, _)| seconds >= unit as f64).unwrap_or((1, "s"));
     let amount = seconds / unit as f64;
     format!(
         "{} {name}",
-        if amount < 10.0 {
-            (amount * 10.0).round() / 10.0
-        } else {
-            amount.round()
-        }
+        if amount < 10.0 { (amount * 10.0).round() / 10.0 } else { amount.round() }
     )
 }
 
@@ -191,16 +152,11 @@ fn evidence(change: &Change) -> String {
         .map(|band| band.share)
         .sum::<f64>();
     if quick >= 0.02 && change.median_life_seconds > 4.0 * DAY as f64 {
-        text += &format!(
-            " For {} of repeats it changes within a day.",
-            percent(quick)
-        );
+        text += &format!(" For {} of repeats it changes within a day.", percent(quick));
     }
     if change.unreadable >= 0.05 {
-        text += &format!(
-            " For {} of repeats, answers differ at any gap.",
-            percent(change.unreadable)
-        );
+        text +=
+            &format!(" For {} of repeats, answers differ at any gap.", percent(change.unreadable));
     }
     text
 }
@@ -227,24 +183,14 @@ fn comparison(advice: &Advice) -> Option<String> {
     ];
     let is_priced = advice.outcome.figures.cost_per_month.is_some();
     let figure = |figures: &crate::cost::Figures| {
-        figures
-            .cost_per_month
-            .map_or_else(|| percent(figures.hit_rate), money)
+        figures.cost_per_month.map_or_else(|| percent(figures.hit_rate), money)
     };
     let parts: Vec<_> = named
         .into_iter()
         .filter_map(|(name, figures)| Some(format!("{} {name}", figure(figures?))))
         .collect();
     (advice.outcome.ttl_seconds > 0).then(|| {
-        format!(
-            "{}: {}.",
-            if is_priced {
-                "Cost a month"
-            } else {
-                "Hit rate"
-            },
-            parts.join(", ")
-        )
+        format!("{}: {}.", if is_priced { "Cost a month" } else { "Hit rate" }, parts.join(", "))
     })
 }
 
@@ -258,9 +204,7 @@ fn curve(advice: &Advice) -> Block {
         _ => None,
     };
 
-    let chosen = reasons
-        .curve
-        .partition_point(|point| point.ttl_seconds < outcome.ttl_seconds);
+    let chosen = reasons.curve.partition_point(|point| point.ttl_seconds < outcome.ttl_seconds);
     let near = |n: usize| {
         n.abs_diff(chosen).is_multiple_of(CURVE_STEP)
             && n.abs_diff(chosen) <= CURVE_STEP * CURVE_REACH
@@ -312,36 +256,22 @@ fn curve(advice: &Advice) -> Block {
                 title,
                 Axis("TTL", Unit::Duration),
                 y,
-                vec![Series {
-                    name: outcome.name.clone(),
-                    points,
-                }],
+                vec![Series { name: outcome.name.clone(), points }],
             )
         }
     };
     let gain = if is_priced {
-        plot(
-            "Cost against TTL",
-            Axis("USD per 1,000 requests", Unit::Money),
-            &per_thousand,
-        )
+        plot("Cost against TTL", Axis("USD per 1,000 requests", Unit::Money), &per_thousand)
     } else {
-        plot(
-            "Hit rate against TTL",
-            Axis("Share of requests", Unit::Share),
-            &|point| Some(point.hit_rate),
-        )
+        plot("Hit rate against TTL", Axis("Share of requests", Unit::Share), &|point| {
+            Some(point.hit_rate)
+        })
     };
     let stale = Plot {
         limit: Some((advice.outcome.stale_budget, "budget".to_owned())),
-        ..plot(
-            "Staleness against TTL",
-            Axis("Share of hits", Unit::Share),
-            &|point| point.stale_rate,
-        )
+        ..plot("Staleness against TTL", Axis("Share of hits", Unit::Share), &|point| {
+            point.stale_rate
+        })
     };
-    Block::Plots {
-        plots: vec![gain, stale],
-        as_text: Box::new(Block::Bars(bars)),
-    }
+    Block::Plots { plots: vec![gain, stale], as_text: Box::new(Block::Bars(bars)) }
 }

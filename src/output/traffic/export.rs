@@ -10,9 +10,8 @@ use crate::output::{escape, json};
 const COMMENT_WIDTH: usize = 96;
 
 fn comment(text: &str) -> String {
-    let options = textwrap::Options::new(COMMENT_WIDTH)
-        .initial_indent("# ")
-        .subsequent_indent("# ");
+    let options =
+        textwrap::Options::new(COMMENT_WIDTH).initial_indent("# ").subsequent_indent("# ");
     textwrap::fill(&escape::controls(text), options) + "\n"
 }
 
@@ -48,8 +47,7 @@ pub fn env(advice: &Recommendation) -> anyhow::Result<String> {
             tier.ttl.0, tier.jitter.0
         );
         rollback.extend(
-            tier.previous_ttl
-                .map(|previous| format!("# CACHE_TTL_{variable}={}\n", previous.0)),
+            tier.previous_ttl.map(|previous| format!("# CACHE_TTL_{variable}={}\n", previous.0)),
         );
     }
     if !rollback.is_empty() {
@@ -77,18 +75,10 @@ pub fn litellm(export: &LiteLlm) -> String {
     let mut text = comment(&format!(
         "LiteLLM keys on the exact request{user}, and expires entries a fixed time after the write. It cannot express normalised or similar keys, jitter, or a TTL by category."
     ));
-    text += &comment(&format!(
-        "With the one TTL below it {}.",
-        outcome(&export.flat)
-    ));
-    text += &comment(&format!(
-        "With each request's own TTL it {}.",
-        outcome(&export.tiered)
-    ));
-    text += &comment(&format!(
-        "A cache of your own, keyed as advised, {}.",
-        outcome(&export.advised)
-    ));
+    text += &comment(&format!("With the one TTL below it {}.", outcome(&export.flat)));
+    text += &comment(&format!("With each request's own TTL it {}.", outcome(&export.tiered)));
+    text +=
+        &comment(&format!("A cache of your own, keyed as advised, {}.", outcome(&export.advised)));
     text += &format!(
         "litellm_settings:\n  cache: true\n  cache_params:\n    type: redis\n    ttl: {}\n",
         export.ttl_seconds
@@ -107,10 +97,7 @@ pub fn litellm(export: &LiteLlm) -> String {
             .previous_ttl
             .map(|previous| format!("  (to roll back: {})", previous.0))
             .unwrap_or_default();
-        text += &format!(
-            "#   {}: \"cache\": {cache}{previous}\n",
-            escape::controls(name)
-        );
+        text += &format!("#   {}: \"cache\": {cache}{previous}\n", escape::controls(name));
     }
     text
 }

@@ -15,40 +15,26 @@ pub fn chart(runs: &[(&str, &[Hour])]) -> Block {
                 .filter_map(|hour| Some((hour.start.as_second() as f64, value(hour)?)))
                 .collect()
         };
-        let series = runs.iter().map(|(name, hours)| Series {
-            name: (*name).to_owned(),
-            points: points(hours),
-        });
+        let series = runs
+            .iter()
+            .map(|(name, hours)| Series { name: (*name).to_owned(), points: points(hours) });
         Plot::new(title, Axis("Hour (UTC)", Unit::Time), y, series.collect())
     };
     Block::Plots {
         plots: vec![
-            plot(
-                "Hit rate by hour",
-                Axis("Share of requests", Unit::Share),
-                |hour| hour.hit_rate,
-            ),
-            plot(
-                "Calls to the origin by hour",
-                Axis("Calls an hour", Unit::Count),
-                |hour| Some(hour.origin_calls as f64),
-            ),
+            plot("Hit rate by hour", Axis("Share of requests", Unit::Share), |hour| hour.hit_rate),
+            plot("Calls to the origin by hour", Axis("Calls an hour", Unit::Count), |hour| {
+                Some(hour.origin_calls as f64)
+            }),
         ],
-        as_text: Box::new(Block::Table(days(
-            runs.first().map_or(&[], |(_, hours)| hours),
-        ))),
+        as_text: Box::new(Block::Table(days(runs.first().map_or(&[], |(_, hours)| hours)))),
     }
 }
 
 fn days(hours: &[Hour]) -> Table {
     const HEIGHTS: [char; 9] = ['·', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
     let on_clock = |hour: &Hour| jiff::tz::Offset::UTC.to_datetime(hour.start);
-    let busiest = hours
-        .iter()
-        .map(|hour| hour.origin_calls)
-        .max()
-        .unwrap_or(0)
-        .max(1);
+    let busiest = hours.iter().map(|hour| hour.origin_calls).max().unwrap_or(0).max(1);
     let day = |hours: &[Hour]| {
         let mut line = [HEIGHTS[0]; 24];
         for hour in hours {
@@ -60,26 +46,12 @@ fn days(hours: &[Hour]) -> Table {
             hours[0].start.strftime("%a %Y-%m-%d").to_string(),
             line.iter().collect(),
             count(sum(|hour| hour.origin_calls)),
-            count(
-                hours
-                    .iter()
-                    .map(|hour| hour.origin_calls)
-                    .max()
-                    .unwrap_or(0),
-            ),
-            or_dash(
-                ratio(
-                    sum(|hour| hour.hits) as f64,
-                    sum(|hour| hour.requests) as f64,
-                ),
-                percent,
-            ),
+            count(hours.iter().map(|hour| hour.origin_calls).max().unwrap_or(0)),
+            or_dash(ratio(sum(|hour| hour.hits) as f64, sum(|hour| hour.requests) as f64), percent),
         ]
     };
-    let rows: Vec<_> = hours
-        .chunk_by(|a, b| on_clock(a).date() == on_clock(b).date())
-        .map(day)
-        .collect();
+    let rows: Vec<_> =
+        hours.chunk_by(|a, b| on_clock(a).date() == on_clock(b).date()).map(day).collect();
     Table {
         columns: vec![
             Column::Text("Day (UTC)"),

@@ -25,20 +25,12 @@ const NO_PRICES: &str =
 fn saving(figures: &Figures) -> String {
     // An entry's memory costs a sliver of a cent, which is not worth a minus sign.
     or_dash(figures.saving_per_month.or(figures.saving), |usd| {
-        money(if usd < 0.0 {
-            (usd * 100.0).round() / 100.0
-        } else {
-            usd
-        })
+        money(if usd < 0.0 { (usd * 100.0).round() / 100.0 } else { usd })
     })
 }
 
 fn period(figures: &Figures) -> &'static str {
-    if figures.saving_per_month.is_some() {
-        "a month"
-    } else {
-        "over the log"
-    }
+    if figures.saving_per_month.is_some() { "a month" } else { "over the log" }
 }
 
 fn saving_title(figures: &Figures) -> &'static str {
@@ -51,11 +43,7 @@ fn saving_title(figures: &Figures) -> &'static str {
 
 /// A TTL, or that there is none.
 pub fn ttl(seconds: u64) -> String {
-    if seconds == 0 {
-        "not cached".to_owned()
-    } else {
-        duration(seconds as f64)
-    }
+    if seconds == 0 { "not cached".to_owned() } else { duration(seconds as f64) }
 }
 
 /// "answers 48% of requests and saves $1,234 a month; 0.6% of hits are stale".
@@ -72,30 +60,16 @@ pub fn outcome(figures: &Figures) -> String {
 
 /// "normalized text, model, context and params".
 pub fn key(keying: Keying) -> String {
-    let KeyBy {
-        model,
-        context,
-        params,
-        user,
-    } = keying.key_by;
-    let parts = [
-        (model, "model"),
-        (context, "context"),
-        (params, "params"),
-        (user, "user"),
-    ];
-    let parts: Vec<_> = parts
-        .into_iter()
-        .filter(|(is_part, _)| *is_part)
-        .map(|(_, name)| name)
-        .collect();
+    let KeyBy { model, context, params, user } = keying.key_by;
+    let parts = [(model, "model"), (context, "context"), (params, "params"), (user, "user")];
+    let parts: Vec<_> =
+        parts.into_iter().filter(|(is_part, _)| *is_part).map(|(_, name)| name).collect();
     let text = format!("{} text", keying.level);
     match parts.split_last() {
         None => text,
-        Some((last, others)) => format!(
-            "{} and {last}",
-            [&[text.as_str()], others].concat().join(", ")
-        ),
+        Some((last, others)) => {
+            format!("{} and {last}", [&[text.as_str()], others].concat().join(", "))
+        }
     }
 }
 
@@ -106,24 +80,21 @@ pub fn provenance(
     keying: Keying,
     sampling: Option<Sampling>,
 ) {
-    let describe = |file: &crate::logs::SourceFile| {
-        let fields: Vec<_> = file
-            .fields
-            .iter()
-            .map(|(role, path)| {
-                if **role == **path {
-                    path.to_string()
-                } else {
-                    format!("{role} = {path}")
-                }
-            })
-            .collect();
-        if fields.is_empty() {
-            file.format.to_string()
-        } else {
-            format!("{}: {}", file.format, fields.join(", "))
-        }
-    };
+    let describe =
+        |file: &crate::logs::SourceFile| {
+            let fields: Vec<_> =
+                file.fields
+                    .iter()
+                    .map(|(role, path)| {
+                        if **role == **path { path.to_string() } else { format!("{role} = {path}") }
+                    })
+                    .collect();
+            if fields.is_empty() {
+                file.format.to_string()
+            } else {
+                format!("{}: {}", file.format, fields.join(", "))
+            }
+        };
     let formats: BTreeSet<_> = input.files.iter().map(describe).collect();
     let source = match &input.files[..] {
         [only] => only.path.clone(),
@@ -161,13 +132,7 @@ pub fn provenance(
     if !input.unpriced_models.is_empty() {
         text += &format!(
             " Money figures leave out calls without a price: {}.",
-            input
-                .unpriced_models
-                .iter()
-                .take(5)
-                .cloned()
-                .collect::<Vec<_>>()
-                .join(", ")
+            input.unpriced_models.iter().take(5).cloned().collect::<Vec<_>>().join(", ")
         );
     }
     if let Some(Sampling { rate, margin }) = sampling {

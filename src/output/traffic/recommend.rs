@@ -72,11 +72,7 @@ impl Report for Recommendation {
 }
 
 pub fn verdict(advice: &Recommendation) -> String {
-    if advice
-        .categories
-        .iter()
-        .all(|category| category.outcome.ttl_seconds == 0)
-    {
+    if advice.categories.iter().all(|category| category.outcome.ttl_seconds == 0) {
         let reasons: BTreeSet<_> = advice
             .categories
             .iter()
@@ -87,10 +83,7 @@ pub fn verdict(advice: &Recommendation) -> String {
                 _ => "too few requests repeat",
             })
             .collect();
-        return format!(
-            "Do not cache this traffic: {}.",
-            Vec::from_iter(reasons).join(", or ")
-        );
+        return format!("Do not cache this traffic: {}.", Vec::from_iter(reasons).join(", or "));
     }
     let mut text = format!("With the advised TTLs a cache {}.", outcome(&advice.total));
     if !advice.merges_to_review.is_empty() {
@@ -123,10 +116,7 @@ pub fn summary(document: &mut Document, advice: &Recommendation) {
             outcome.name.clone(),
             count(figures.requests),
             ttl(outcome.ttl_seconds),
-            or_dash(
-                Some(outcome.jitter_seconds as f64).filter(|&jitter| jitter > 0.0),
-                duration,
-            ),
+            or_dash(Some(outcome.jitter_seconds as f64).filter(|&jitter| jitter > 0.0), duration),
             percent(figures.hit_rate),
             or_dash(figures.stale_rate, percent),
             saving(figures),
@@ -159,9 +149,7 @@ fn cost_model(document: &mut Document, advice: &Recommendation) {
     let row = |name: &str, figures: &Figures, memory: u64| {
         vec![
             name.to_owned(),
-            or_dash(figures.cost_hit_rate, |share| {
-                format!("{:.1}%", share * 100.0)
-            }),
+            or_dash(figures.cost_hit_rate, |share| format!("{:.1}%", share * 100.0)),
             per_thousand(figures.mean_price),
             per_thousand(Some(figures.storage_per_request)),
             per_thousand(figures.cost_per_request),
@@ -169,17 +157,9 @@ fn cost_model(document: &mut Document, advice: &Recommendation) {
             bytes(memory),
         ]
     };
-    let each = advice
-        .categories
-        .iter()
-        .take(CATEGORIES_LISTED)
-        .map(|category| {
-            row(
-                &category.outcome.name,
-                &category.outcome.figures,
-                category.outcome.peak_memory_bytes,
-            )
-        });
+    let each = advice.categories.iter().take(CATEGORIES_LISTED).map(|category| {
+        row(&category.outcome.name, &category.outcome.figures, category.outcome.peak_memory_bytes)
+    });
     document.heading("Cost per 1,000 requests = (1 − H)·P + S");
     document.table(
         [
@@ -198,15 +178,10 @@ fn cost_model(document: &mut Document, advice: &Recommendation) {
 
 pub fn alternatives(document: &mut Document, advice: &Recommendation) {
     let others = &advice.alternatives;
-    let has_private = advice
-        .categories
-        .iter()
-        .any(|category| category.reasons.limited_by == Limit::Privacy);
-    let flat = if has_private {
-        "flat 30 min (unsafe: shares private answers)"
-    } else {
-        "flat 30 min"
-    };
+    let has_private =
+        advice.categories.iter().any(|category| category.reasons.limited_by == Limit::Privacy);
+    let flat =
+        if has_private { "flat 30 min (unsafe: shares private answers)" } else { "flat 30 min" };
     let named = [
         ("no cache", Some(&others.no_cache)),
         (flat, Some(&others.flat_30_minutes)),
@@ -270,12 +245,7 @@ fn check(document: &mut Document, advice: &Recommendation) {
             or_dash(replayed.stale_rate, percent),
         ])
     };
-    let rows: Vec<_> = advice
-        .categories
-        .iter()
-        .take(CATEGORIES_LISTED)
-        .filter_map(row)
-        .collect();
+    let rows: Vec<_> = advice.categories.iter().take(CATEGORIES_LISTED).filter_map(row).collect();
     if !rows.is_empty() {
         document.heading("Check: tuned on the first half of the log, replayed on the second");
         document.table(
@@ -296,23 +266,14 @@ pub fn extras(document: &mut Document, advice: &Recommendation) {
     let mut items = Vec::new();
     if let Some(tiers) = &advice.tiers {
         let gain = tiers.extra_saving_per_month.map_or_else(
-            || {
-                format!(
-                    "{} more hits",
-                    count(advice.total.hits.saturating_sub(tiers.flat.hits))
-                )
-            },
+            || format!("{} more hits", count(advice.total.hits.saturating_sub(tiers.flat.hits))),
             |extra| format!("{} a month", money(extra)),
         );
         let volume = tiers
             .requests_per_day
             .map(|calls| format!(" at {} a day", counted(calls.round() as u64, "call")))
             .unwrap_or_default();
-        let verdict = if tiers.worthwhile {
-            "worth having"
-        } else {
-            "hardly worth the upkeep"
-        };
+        let verdict = if tiers.worthwhile { "worth having" } else { "hardly worth the upkeep" };
         items.push(format!("Tiers are {verdict}{volume}: they gain {gain} over one TTL of {}, the longest that suits every cached category.", ttl(tiers.flat_ttl_seconds)));
     }
     if let Some(negative) = &advice.negative_caching {
@@ -329,23 +290,13 @@ pub fn extras(document: &mut Document, advice: &Recommendation) {
     document.heading("Beyond TTLs");
     document.push(Block::List(items));
     let remedy = |key: &HotKey| {
-        let single_flight = key.single_flight.then(|| {
-            format!(
-                "a single flight saves {}",
-                counted(key.stampede_misses, "call")
-            )
-        });
+        let single_flight = key
+            .single_flight
+            .then(|| format!("a single flight saves {}", counted(key.stampede_misses, "call")));
         let refresh = key.refresh_ahead.then(|| {
-            format!(
-                "refreshing ahead spares {}",
-                counted(key.waits_saved_by_refresh, "wait")
-            )
+            format!("refreshing ahead spares {}", counted(key.waits_saved_by_refresh, "wait"))
         });
-        single_flight
-            .into_iter()
-            .chain(refresh)
-            .collect::<Vec<_>>()
-            .join("; ")
+        single_flight.into_iter().chain(refresh).collect::<Vec<_>>().join("; ")
     };
     document.table(
         [Literal("Hot key"), Number("Requests"), Text("Remedy")],
@@ -393,9 +344,5 @@ fn next_steps(advice: &Recommendation) -> Vec<String> {
             "Write entries with TTL + random(0, jitter). Add `--export env`, `toml`, `json` or `litellm` for settings to ship, and try changes with `ttlscope simulate`.",
         ),
     ];
-    steps
-        .into_iter()
-        .filter(|(applies, _)| *applies)
-        .map(|(_, step)| step.to_owned())
-        .collect()
+    steps.into_iter().filter(|(applies, _)| *applies).map(|(_, step)| step.to_owned()).collect()
 }

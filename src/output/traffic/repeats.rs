@@ -24,11 +24,9 @@ impl Report for Repeats {
         let mut document = Document::new(verdict(self));
         levels(&mut document, self);
         key_busters(&mut document, self);
-        for (title, groups) in [
-            ("Category", &self.categories),
-            ("Model", &self.models),
-            ("User", &self.users),
-        ] {
+        for (title, groups) in
+            [("Category", &self.categories), ("Model", &self.models), ("User", &self.users)]
+        {
             by_group(&mut document, self, title, groups);
         }
         clusters(&mut document, self);
@@ -81,23 +79,18 @@ impl Report for Repeats {
 pub fn assignments(out: &mut dyn Write, traffic: &Traffic, repeats: &Repeats) -> io::Result<()> {
     let mut rows: Vec<_> = traffic.answered.iter().zip(&repeats.assignments).collect();
     rows.sort_by_key(|(row, _)| **row);
-    let files: Vec<_> = traffic
-        .input
-        .files
-        .iter()
-        .map(|file| csv::text(&file.path))
-        .collect();
+    let files: Vec<_> = traffic.input.files.iter().map(|file| csv::text(&file.path)).collect();
     let mut writer = ::csv::Writer::from_writer(out);
     writer.write_record(["file", "line", "cluster"])?;
     for (&row, cluster) in rows {
         let call = traffic.call(row);
         // The plain conversion would hide that the reader has left, which is no error.
-        writer
-            .serialize((&files[call.file as usize], call.line, cluster))
-            .map_err(|error| match error.kind() {
+        writer.serialize((&files[call.file as usize], call.line, cluster)).map_err(|error| {
+            match error.kind() {
                 ::csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
                 _ => error.into(),
-            })?;
+            }
+        })?;
     }
     writer.flush()
 }
@@ -121,32 +114,21 @@ pub fn verdict(repeats: &Repeats) -> String {
         .map(|buster| buster.repeat_rate_without_all)
         .filter(|&freed| Verdict::of(freed) != verdict);
     text += &match (freed, verdict) {
-        (Some(freed), _) => format!(
-            ", but {} would without the volatile text in them.",
-            percent(freed)
-        ),
+        (Some(freed), _) => {
+            format!(", but {} would without the volatile text in them.", percent(freed))
+        }
         (None, Verdict::HardlyWorthIt) => ", so a cache is hardly worth having.".to_owned(),
-        (None, _)
-            if repeats
-                .reachable_hit_rate
-                .is_some_and(|reachable| reachable < HARDLY_ANY) =>
-        {
+        (None, _) if repeats.reachable_hit_rate.is_some_and(|reachable| reachable < HARDLY_ANY) => {
             ", but they are private or come too far apart to be cached.".to_owned()
         }
         (None, Verdict::Worthwhile) => ", so a cache is worth having.".to_owned(),
         (None, Verdict::Needed) => ", so a cache is needed.".to_owned(),
     };
-    if repeats
-        .same_user_repeat_rate
-        .is_some_and(|same| 2.0 * same > rate)
-    {
+    if repeats.same_user_repeat_rate.is_some_and(|same| 2.0 * same > rate) {
         text += " Most repeats are a user's own retries.";
     }
     if let Some(reachable) = repeats.reachable_hit_rate {
-        text += &format!(
-            " Within the TTL ceilings, at most {} would hit",
-            percent(reachable)
-        );
+        text += &format!(" Within the TTL ceilings, at most {} would hit", percent(reachable));
         text += &repeats.observed_hit_rate.map_or_else(
             || ".".to_owned(),
             |observed| format!("; the log shows {} today.", percent(observed)),
@@ -158,10 +140,8 @@ pub fn verdict(repeats: &Repeats) -> String {
 pub fn levels(document: &mut Document, repeats: &Repeats) {
     let bar = |(level, figures): (&crate::prompts::Level, &crate::repeats::Repetition)| {
         let rate = figures.repeat_rate?;
-        let spend = figures
-            .avoidable_spend
-            .map(|spend| format!(", {}", money(spend)))
-            .unwrap_or_default();
+        let spend =
+            figures.avoidable_spend.map(|spend| format!(", {}", money(spend))).unwrap_or_default();
         Some(Bar {
             label: format!("{level} ({} distinct)", count(figures.distinct)),
             value: rate,
@@ -179,9 +159,7 @@ pub fn levels(document: &mut Document, repeats: &Repeats) {
         value_title: value_title.to_owned(),
         bars: repeats.levels.iter().filter_map(bar).collect(),
     }));
-    if let Some((same, others)) = repeats
-        .same_user_repeat_rate
-        .zip(repeats.cross_user_repeat_rate)
+    if let Some((same, others)) = repeats.same_user_repeat_rate.zip(repeats.cross_user_repeat_rate)
     {
         document.text(format!(
             "{} of requests repeat the same user's own; {} repeat only other users'.",
@@ -237,11 +215,7 @@ pub fn key_busters(document: &mut Document, repeats: &Repeats) {
             Number("Repeats without"),
             Number("More avoidable"),
         ],
-        repeats
-            .key_busters
-            .iter()
-            .map(row)
-            .chain((repeats.key_busters.len() > 1).then_some(all)),
+        repeats.key_busters.iter().map(row).chain((repeats.key_busters.len() > 1).then_some(all)),
     );
 }
 
@@ -251,10 +225,7 @@ fn by_group(document: &mut Document, repeats: &Repeats, title: &'static str, gro
     }
     let levels = repeats.levels.keys().map(|level| Number(level.name()));
     let row = |group: &Group| {
-        let rates = group
-            .levels
-            .values()
-            .map(|figures| or_dash(figures.repeat_rate, percent));
+        let rates = group.levels.values().map(|figures| or_dash(figures.repeat_rate, percent));
         let spend = or_dash(group.levels[&repeats.matching.level].avoidable_spend, money);
         [group.name.clone(), count(group.requests)]
             .into_iter()
@@ -280,11 +251,7 @@ pub fn clusters(document: &mut Document, repeats: &Repeats) {
     let mut rows = Vec::new();
     for cluster in &repeats.clusters {
         let changed = cluster.answer_change_rate.map(|_| {
-            format!(
-                "{} of {}",
-                count(cluster.answers_changed),
-                count(cluster.answers_compared)
-            )
+            format!("{} of {}", count(cluster.answers_changed), count(cluster.answers_compared))
         });
         rows.push(vec![
             cluster.prompt.clone(),
@@ -326,17 +293,10 @@ pub fn merges(document: &mut Document, merges: &[Merge]) {
     let rows = merges.iter().flat_map(|merge| {
         let sizes = [count(merge.requests), String::new()];
         merge.examples.iter().zip(sizes).map(|(example, size)| {
-            vec![
-                size,
-                example.prompt.clone(),
-                example.answer.clone().unwrap_or_default(),
-            ]
+            vec![size, example.prompt.clone(), example.answer.clone().unwrap_or_default()]
         })
     });
-    document.table(
-        [Number("Requests"), Literal("Prompt"), Literal("Answer")],
-        rows,
-    );
+    document.table([Number("Requests"), Literal("Prompt"), Literal("Answer")], rows);
 }
 
 fn next_steps(repeats: &Repeats) -> Vec<String> {
@@ -364,11 +324,8 @@ fn next_steps(repeats: &Repeats) -> Vec<String> {
         ));
     }
     if !repeats.keyword_candidates.is_empty() {
-        let words: Vec<_> = repeats
-            .keyword_candidates
-            .iter()
-            .map(|keyword| keyword.word.as_str())
-            .collect();
+        let words: Vec<_> =
+            repeats.keyword_candidates.iter().map(|keyword| keyword.word.as_str()).collect();
         steps.push(format!("Repeats in no category often hold these words, which could be keywords in ttlscope.toml: {}.", words.join(", ")));
     }
     if repeats.chosen().avoidable_spend.is_none() {

@@ -37,12 +37,7 @@ impl Report for Simulation {
                 time(minute.start)
             ));
         }
-        provenance(
-            &mut document,
-            &self.input,
-            self.first.matching,
-            self.sampling,
-        );
+        provenance(&mut document, &self.input, self.first.matching, self.sampling);
         document.push(Block::Next(next_steps(self)));
         document
     }
@@ -59,14 +54,7 @@ impl Report for Simulation {
             ])
         };
         Rows {
-            header: &[
-                "policy",
-                "hour",
-                "requests",
-                "hits",
-                "hit_rate",
-                "origin_calls",
-            ],
+            header: &["policy", "hour", "requests", "hits", "hit_rate", "origin_calls"],
             rows: self
                 .trials()
                 .flat_map(|trial| trial.hours.iter().map(move |hour| row(trial, hour)))
@@ -78,13 +66,7 @@ impl Report for Simulation {
 fn verdict(simulation: &Simulation) -> String {
     let mut sentences: Vec<_> = simulation
         .trials()
-        .map(|trial| {
-            format!(
-                "With {} a cache {}.",
-                trial.policy.name,
-                outcome(&trial.total)
-            )
-        })
+        .map(|trial| format!("With {} a cache {}.", trial.policy.name, outcome(&trial.total)))
         .collect();
     sentences.extend(
         simulation
@@ -159,11 +141,7 @@ fn by_category(document: &mut Document, trial: &Trial) {
             saving(figures),
         ]
     };
-    document.heading(format!(
-        "{}, keyed by {}",
-        trial.policy.name,
-        key(trial.matching)
-    ));
+    document.heading(format!("{}, keyed by {}", trial.policy.name, key(trial.matching)));
     document.table(
         [
             Literal("Category"),
@@ -191,10 +169,7 @@ fn next_steps(simulation: &Simulation) -> Vec<String> {
     }
     for trial in simulation.trials() {
         let too_stale = trial.categories.iter().filter_map(|category| {
-            let rate = category
-                .figures
-                .stale_rate
-                .filter(|&rate| rate > category.stale_budget)?;
+            let rate = category.figures.stale_rate.filter(|&rate| rate > category.stale_budget)?;
             Some(format!("{} in {}", percent(rate), category.name))
         });
         let too_stale: Vec<_> = too_stale.take(5).collect();

@@ -15,10 +15,7 @@ pub fn sweep(document: &mut Document, repeats: &Repeats) {
             .map(|[low, high]| format!(" ({} to {})", percent(low), percent(high)))
             .unwrap_or_default();
         let roles = [
-            (
-                Some(step.threshold) == semantic.advised_threshold,
-                "advised",
-            ),
+            (Some(step.threshold) == semantic.advised_threshold, "advised"),
             (step.threshold == semantic.threshold, "used above"),
         ];
         vec![
@@ -49,10 +46,7 @@ pub fn sweep(document: &mut Document, repeats: &Repeats) {
         semantic.sweep.iter().map(row),
     );
     let usual = semantic.usual_disagreement.map(|share| {
-        format!(
-            "; answers to one and the same question do in {} of pairs",
-            percent(share)
-        )
+        format!("; answers to one and the same question do in {} of pairs", percent(share))
     });
     document.note(format!(
         "The hit rate is within the TTL ceilings. Disagreement is among requests merged as paraphrases{}. {} embedded {} of {} prompts; {} were too long or foreign to it, and never merge.",

@@ -20,19 +20,11 @@ pub enum BuiltIn {
 }
 
 impl BuiltIn {
-    pub const ALL: [Self; 6] = [
-        Self::Money,
-        Self::Personal,
-        Self::Realtime,
-        Self::Guide,
-        Self::Factual,
-        Self::Default,
-    ];
+    pub const ALL: [Self; 6] =
+        [Self::Money, Self::Personal, Self::Realtime, Self::Guide, Self::Factual, Self::Default];
 
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL
-            .into_iter()
-            .find(|category| category.name().eq_ignore_ascii_case(name))
+        Self::ALL.into_iter().find(|category| category.name().eq_ignore_ascii_case(name))
     }
 
     pub fn name(self) -> &'static str {
@@ -128,10 +120,7 @@ pub fn classify(text: &str) -> BuiltIn {
         cues.extend(RUSSIAN.find(text));
     }
     cues.sort_unstable_by_key(|cue| cue.start);
-    (0..cues.len())
-        .filter_map(|index| category_at(text, &cues, index))
-        .min()
-        .unwrap_or_default()
+    (0..cues.len()).filter_map(|index| category_at(text, &cues, index)).min().unwrap_or_default()
 }
 
 /// The category that one cue points to, given those around it.
@@ -140,9 +129,7 @@ fn category_at(text: &str, cues: &[Found<Cue>], index: usize) -> Option<BuiltIn>
     let nearby = || {
         let before = cues[..index].iter().rev();
         let near = |other: &&Found<Cue>| other.start.abs_diff(cue.start) <= GENERAL_REACH;
-        before
-            .take_while(near)
-            .chain(cues[index + 1..].iter().take_while(near))
+        before.take_while(near).chain(cues[index + 1..].iter().take_while(near))
     };
     let neutral = |cue: &Found<Cue>| {
         nearby().any(|other| {

@@ -65,15 +65,11 @@ impl Profile {
         let (usual_start, usual_ceiling) =
             built_in.map_or((BuiltIn::Default.ttls().0, OWN_CEILING), BuiltIn::ttls);
         let start = settings.starting_ttl.map_or(usual_start, |ttl| ttl.0);
-        let ceiling = settings
-            .ceiling
-            .map_or(usual_ceiling.max(start), |ttl| ttl.0);
+        let ceiling = settings.ceiling.map_or(usual_ceiling.max(start), |ttl| ttl.0);
         Self {
             starting_ttl: start.min(ceiling),
             ceiling: if start == 0 { 0 } else { ceiling },
-            private: settings
-                .private
-                .unwrap_or(built_in.is_some_and(BuiltIn::is_private)),
+            private: settings.private.unwrap_or(built_in.is_some_and(BuiltIn::is_private)),
             stale_budget: settings.stale_budget,
             reliable_invalidation: settings.reliable_invalidation,
             current_ttl: settings.current_ttl,
@@ -122,9 +118,7 @@ impl Categories {
 
     /// The names of the built-in categories and of the configured ones.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        let built_in = BuiltIn::ALL
-            .into_iter()
-            .map(|category| -> &str { category.name() });
+        let built_in = BuiltIn::ALL.into_iter().map(|category| -> &str { category.name() });
         let unchanged = built_in.filter(|name| self.find(name).is_none());
         unchanged.chain(self.configured.iter().map(|(name, _)| name.as_str()))
     }
@@ -135,11 +129,8 @@ impl Categories {
         } else {
             common_spelling(normalized)
         };
-        let by_keyword = self
-            .keywords
-            .iter()
-            .flat_map(|keywords| keywords.find(&text))
-            .map(|found| found.label);
+        let by_keyword =
+            self.keywords.iter().flat_map(|keywords| keywords.find(&text)).map(|found| found.label);
         let by_expression = self.expressions.iter().find(|rule| rule.0.is_match(raw));
         let rule = by_keyword.chain(by_expression.map(|rule| rule.1)).min();
         let built_in = built_in::classify(&text);
@@ -147,11 +138,7 @@ impl Categories {
             let (name, category) = &self.configured[usize::from(index)];
             Profile::new(name, category).private
         });
-        TextVerdict {
-            rule,
-            built_in,
-            private: built_in.is_private() || private_by_rule,
-        }
+        TextVerdict { rule, built_in, private: built_in.is_private() || private_by_rule }
     }
 
     /// The name of a request's category: by a configured rule, else as logged, else by the built-in
@@ -178,8 +165,7 @@ impl Categories {
                 (None, false) => return self.find(name).map_or(name, |(name, _)| name),
             },
         };
-        self.find(category.name())
-            .map_or(category.name(), |(name, _)| name)
+        self.find(category.name()).map_or(category.name(), |(name, _)| name)
     }
 
     /// How the named category may be cached. Any name is known: a log may bring its own.
@@ -189,19 +175,13 @@ impl Categories {
             None => Profile::new(name, &CategorySettings::default()),
         };
         if profile.private && !keyed_by_user {
-            return Profile {
-                starting_ttl: 0,
-                ceiling: 0,
-                ..profile
-            };
+            return Profile { starting_ttl: 0, ceiling: 0, ..profile };
         }
         profile
     }
 
     fn find(&self, name: &str) -> Option<&(String, CategorySettings)> {
-        self.configured
-            .iter()
-            .find(|(known, _)| known.eq_ignore_ascii_case(name))
+        self.configured.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))
     }
 }
 

@@ -58,10 +58,7 @@ mod tests {
             let mut first = HashMap::default();
             let to_first = |(&cluster, at)| {
                 let leader = *first.entry(cluster).or_insert(at);
-                (leader != at).then_some(Link {
-                    leader,
-                    similarity: 1.0,
-                })
+                (leader != at).then_some(Link { leader, similarity: 1.0 })
             };
             clusters.iter().zip(0..).map(to_first).collect()
         };
@@ -79,10 +76,7 @@ mod tests {
         let half_alone = (0..20_000).map(|n| if n < 10_000 { n % 50 } else { n });
         for clusters in [none, pairs, few_large, half_alone.collect()] {
             let (truth, found) = estimate(clusters);
-            assert!(
-                found.low <= truth && truth <= found.high,
-                "{truth} {found:?}"
-            );
+            assert!(found.low <= truth && truth <= found.high, "{truth} {found:?}");
             assert!(found.low <= found.merged && found.merged <= found.high);
         }
     }
@@ -92,9 +86,6 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(2);
         let zipf = (0..20_000).map(|_| 1e6f64.powf(random.f64()) as u32);
         let (truth, found) = estimate(zipf.collect());
-        assert!(
-            (found.merged / truth - 1.0).abs() < 0.1,
-            "{truth} {found:?}"
-        );
+        assert!((found.merged / truth - 1.0).abs() < 0.1, "{truth} {found:?}");
     }
 }

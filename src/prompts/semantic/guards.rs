@@ -90,11 +90,7 @@ impl Traits {
                 traits.literals.push(word.trim_end_matches(':').into());
             }
         }
-        if traits
-            .canonical
-            .first()
-            .is_some_and(|word| word == "whether")
-        {
+        if traits.canonical.first().is_some_and(|word| word == "whether") {
             traits.questions = YES_OR_NO;
         }
         let cues = CUES.find(&text);
@@ -202,14 +198,9 @@ fn names(raw: &str) -> Vec<String> {
     let shouted = !raw.contains(char::is_lowercase);
     let mut names = Vec::new();
     for sentence in raw.split(['.', '?', '!', ':', ',', '\n']) {
-        let words = sentence
-            .split(|c| !is_word_part(c))
-            .filter(|w| !w.is_empty());
+        let words = sentence.split(|c| !is_word_part(c)).filter(|w| !w.is_empty());
         for (at, word) in words.enumerate() {
-            let capital = word
-                .chars()
-                .skip(usize::from(at == 0))
-                .any(char::is_uppercase);
+            let capital = word.chars().skip(usize::from(at == 0)).any(char::is_uppercase);
             if word.chars().all(char::is_alphabetic)
                 && (chinese || capital && !shouted && word != "I")
             {

@@ -116,11 +116,7 @@ impl Semantic {
         for scope in sample.chunk_by(|&a, &b| prompts[a as usize].0 == prompts[b as usize].0) {
             let member = |&index: &u32| {
                 let (vector, traits) = read.get(prompts[index as usize].1)?;
-                Some(Member {
-                    index,
-                    vector,
-                    traits,
-                })
+                Some(Member { index, vector, traits })
             };
             let members: Vec<_> = scope.iter().filter_map(member).collect();
             readable += members.len();
@@ -145,11 +141,7 @@ impl Semantic {
         let mut thresholds = [&THRESHOLDS[..], &[self.threshold]].concat();
         thresholds.sort_by(f32::total_cmp);
         thresholds.dedup();
-        let step = |threshold| Step {
-            threshold,
-            leaders: vec![None; prompts],
-            estimate: None,
-        };
+        let step = |threshold| Step { threshold, leaders: vec![None; prompts], estimate: None };
         thresholds.into_iter().map(step).collect()
     }
 
@@ -164,9 +156,7 @@ impl Semantic {
             let cosines = self.model.cosines(&known[start * width..], known)?;
             for (at, row) in (start..).zip(cosines.chunks(end)) {
                 let leads_anywhere = |other: &Member| {
-                    steps
-                        .iter()
-                        .any(|s| s.leaders[other.index as usize].is_none())
+                    steps.iter().any(|s| s.leaders[other.index as usize].is_none())
                 };
                 let mut near: Vec<_> = (row[..at].iter().copied().zip(members))
                     .filter(|&(similarity, other)| similarity >= lowest && leads_anywhere(other))
@@ -191,10 +181,7 @@ fn closest(member: &Member, near: &[(f32, &Member)], step: &Step) -> Option<Link
             *similarity >= for_vague || !(member.traits.vague || other.traits.vague)
         })
         .find(|(_, other)| member.traits.agree(other.traits))
-        .map(|&(similarity, other)| Link {
-            leader: other.index,
-            similarity: similarity.min(1.0),
-        })
+        .map(|&(similarity, other)| Link { leader: other.index, similarity: similarity.min(1.0) })
 }
 
 /// The indexes of the prompts that are not alone in their scope.
@@ -204,8 +191,5 @@ fn with_company(prompts: &[(u64, &str)]) -> Vec<u32> {
         *sizes.entry(*scope).or_default() += 1;
     }
     let indexed = prompts.iter().zip(0..);
-    indexed
-        .filter(|((scope, _), _)| sizes[scope] > 1)
-        .map(|(_, index)| index)
-        .collect()
+    indexed.filter(|((scope, _), _)| sizes[scope] > 1).map(|(_, index)| index).collect()
 }

@@ -81,10 +81,7 @@ pub fn fix_voice(tokens: &mut [Token], terms: &Terms) {
             continue;
         }
         let helps = |token: &&Token| {
-            matches!(
-                text(token),
-                "am" | "was" | "have" | "had" | "been" | "be" | "not" | "already"
-            )
+            matches!(text(token), "am" | "was" | "have" | "had" | "been" | "be" | "not" | "already")
         };
         let verb = at + 1 + tokens[at + 1..].iter().take_while(helps).count();
         // Nobody writes that they were made, got or lost.

@@ -10,9 +10,8 @@ const RUSSIAN_ENDINGS: [&str; 36] = [
     "а", "я", "ы", "и", "у", "е",
 ];
 const ADVERB_ENDINGS: [&str; 7] = ["ally", "tly", "ely", "sly", "rly", "nly", "dly"];
-const ADJECTIVE_ENDINGS: [&str; 10] = [
-    "al", "ian", "can", "ean", "ic", "ish", "ese", "ern", "ive", "ous",
-];
+const ADJECTIVE_ENDINGS: [&str; 10] =
+    ["al", "ian", "can", "ean", "ic", "ish", "ese", "ern", "ive", "ous"];
 const SHORTEST_STEM: usize = 3;
 /// A longer run of letters is no word, and could lose one ending after another without end.
 const LONGEST_WORD: usize = 40;

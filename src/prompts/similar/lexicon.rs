@@ -7,11 +7,8 @@ use crate::config::matching::MatchSettings;
 use crate::prompts::normalize::prose;
 use crate::prompts::word_list;
 
-pub const LISTS: [&str; 3] = [
-    include_str!("en.txt"),
-    include_str!("zh.txt"),
-    include_str!("ru.txt"),
-];
+pub const LISTS: [&str; 3] =
+    [include_str!("en.txt"), include_str!("zh.txt"), include_str!("ru.txt")];
 
 /// The passes stand in the order in which they run. `en.txt` says what belongs in each.
 #[derive(Default)]

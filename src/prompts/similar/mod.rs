@@ -37,10 +37,7 @@ pub struct Similar {
 
 impl Similar {
     pub fn new(settings: &MatchSettings) -> Self {
-        Self {
-            settings: settings.clone(),
-            lexicon: OnceLock::new(),
-        }
+        Self { settings: settings.clone(), lexicon: OnceLock::new() }
     }
 
     /// Working space for one thread. Keep it for many prompts: it remembers their words.
@@ -90,13 +87,7 @@ impl SimilarWorker<'_> {
 
     /// Leaves the canonical tokens in `self.tokens`, or says that the prompt must stay as it is.
     fn rewrite(&mut self, normalized: &str) -> bool {
-        let Self {
-            lexicon,
-            terms,
-            tokens,
-            spare,
-            ..
-        } = self;
+        let Self { lexicon, terms, tokens, spare, .. } = self;
         tokens.clear();
         tokens::tokenize(&common_spelling(normalized), terms, tokens);
         let classes = classes_of(tokens, terms);
@@ -139,13 +130,7 @@ impl SimilarWorker<'_> {
 
     /// Drops the small words that the sentence implies, and gives the rest one order.
     fn fold_grammar(&mut self) {
-        let Self {
-            lexicon,
-            terms,
-            tokens,
-            spare,
-            ..
-        } = self;
+        let Self { lexicon, terms, tokens, spare, .. } = self;
         let classes = classes_of(tokens, terms);
         let first_person = classes.has(Class::FirstPerson);
         if classes.has(Class::Symmetric) && !classes.has(Class::Ordered) {
@@ -218,9 +203,7 @@ fn is_code(text: &str) -> bool {
 pub fn content_words(normalized: &str) -> impl Iterator<Item = &str> {
     static FUNCTION_WORDS: LazyLock<HashSet<String>> = LazyLock::new(|| {
         let lists = LISTS.into_iter();
-        lists
-            .flat_map(|list| word_list::section(list, "function"))
-            .collect()
+        lists.flat_map(|list| word_list::section(list, "function")).collect()
     });
     let is_content = |word: &str| !FUNCTION_WORDS.contains(&*common_spelling(word));
     let mut words = Vec::new();

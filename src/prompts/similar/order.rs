@@ -29,10 +29,7 @@ pub fn reorder(tokens: &mut Vec<Token>, terms: &Terms, first_person: bool) {
     }
     let is = |token: &Token, class| !token.fixed && terms[token.term].classes.has(class);
     let movable = [Class::Question, Class::Tense, Class::Action, Class::Aside];
-    if !tokens
-        .iter()
-        .any(|token| movable.iter().any(|&class| is(token, class)))
-    {
+    if !tokens.iter().any(|token| movable.iter().any(|&class| is(token, class))) {
         return;
     }
     let count = |class| tokens.iter().filter(|token| is(token, class)).count();

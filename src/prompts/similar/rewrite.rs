@@ -50,11 +50,7 @@ pub struct Pass {
 
 impl Default for Pass {
     fn default() -> Self {
-        Self {
-            nodes: vec![Node::default(); 2],
-            edges: HashMap::default(),
-            starts: Vec::new(),
-        }
+        Self { nodes: vec![Node::default(); 2], edges: HashMap::default(), starts: Vec::new() }
     }
 }
 
@@ -64,8 +60,7 @@ impl Pass {
         let Some(first) = phrase.terms.first() else {
             return;
         };
-        self.starts
-            .resize(self.starts.len().max(first.index() + 1), false);
+        self.starts.resize(self.starts.len().max(first.index() + 1), false);
         self.starts[first.index()] = true;
         let mut node = if phrase.opens { AT_START } else { ANYWHERE };
         for &term in &phrase.terms {
@@ -75,11 +70,7 @@ impl Pass {
             });
         }
         let node = &mut self.nodes[node as usize];
-        let slot = if phrase.closes {
-            &mut node.at_end
-        } else {
-            &mut node.anywhere
-        };
+        let slot = if phrase.closes { &mut node.at_end } else { &mut node.anywhere };
         slot.get_or_insert_with(|| action.clone());
     }
 

@@ -28,14 +28,8 @@ pub fn is_statement(tokens: &[Token], terms: &Terms, classes: Classes) -> bool {
         |classes: Classes, wanted: &[Class]| wanted.iter().any(|&class| classes.has(class));
     (SHORTEST..=LONGEST).contains(&tokens.len())
         && has_any(classes, &[Class::Auxiliary, Class::Past])
-        && !has_any(
-            classes,
-            &[Class::FirstPerson, Class::Addressee, Class::Negation],
-        )
-        && !has_any(
-            terms[tokens[0].word].classes,
-            &[Class::Question, Class::Auxiliary],
-        )
+        && !has_any(classes, &[Class::FirstPerson, Class::Addressee, Class::Negation])
+        && !has_any(terms[tokens[0].word].classes, &[Class::Question, Class::Auxiliary])
 }
 
 /// Gives the words of each noun phrase, and the parts of each clause, one order.
@@ -44,9 +38,8 @@ pub fn reorder(tokens: &mut Vec<Token>, terms: &Terms) {
     let text = |token: &Token| &*terms[token.term].text;
     tokens.retain(|token| token.fixed || text(token) != ",");
     let ends_noun_phrase = |token: &Token| {
-        let is_apart = [Class::Function, Class::Past, Class::Tense]
-            .iter()
-            .any(|&class| is(token, class));
+        let is_apart =
+            [Class::Function, Class::Past, Class::Tense].iter().any(|&class| is(token, class));
         // A word in `-s` is the noun itself, or a verb.
         token.fixed || token.term != token.word || is_apart && text(token) != "of"
     };
@@ -80,13 +73,7 @@ fn reorder_clause(clause: &mut [Token], terms: &Terms) {
     let text = |token: &Token| &*terms[token.term].text;
     // With two verbs, a phrase's place says which it belongs to.
     let one_verb = clause.iter().filter(|token| is(token, Class::Past)).count() <= 1;
-    let is_only = |role: &Token| {
-        clause
-            .iter()
-            .filter(|token| token.term == role.term)
-            .count()
-            == 1
-    };
+    let is_only = |role: &Token| clause.iter().filter(|token| token.term == role.term).count() == 1;
     let is_month = |at: usize| clause.get(at).is_some_and(|token| is(token, Class::Month));
     let mut phrase = Track::Main;
     let mut track = |at: usize, token: &Token| {
@@ -107,9 +94,7 @@ fn reorder_clause(clause: &mut [Token], terms: &Terms) {
         }
     };
     let dealt = clause.iter().enumerate();
-    let mut dealt: Vec<_> = dealt
-        .map(|(at, token)| (track(at, token), *token))
-        .collect();
+    let mut dealt: Vec<_> = dealt.map(|(at, token)| (track(at, token), *token)).collect();
     dealt.sort_by_key(|(track, _)| *track);
     for (place, (_, token)) in clause.iter_mut().zip(dealt) {
         *place = token;

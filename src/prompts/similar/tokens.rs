@@ -15,19 +15,11 @@ pub struct Token {
 
 impl Token {
     pub fn new(word: Term, terms: &Terms) -> Self {
-        Self {
-            term: terms[word].stem,
-            word,
-            fixed: false,
-        }
+        Self { term: terms[word].stem, word, fixed: false }
     }
 
     pub fn fix(self) -> Self {
-        Self {
-            term: self.word,
-            fixed: true,
-            ..self
-        }
+        Self { term: self.word, fixed: true, ..self }
     }
 }
 
@@ -35,19 +27,11 @@ impl Token {
 pub fn tokenize(text: &str, terms: &mut Terms, tokens: &mut Vec<Token>) {
     let mut quoted = false;
     split(text, |piece| {
-        let piece = if matches!(piece, "``" | "''") {
-            "\""
-        } else {
-            piece
-        };
+        let piece = if matches!(piece, "``" | "''") { "\"" } else { piece };
         let is_quote = matches!(piece, "\"" | "'" | "《" | "》");
         quoted ^= is_quote;
         let token = Token::new(terms.intern(piece), terms);
-        tokens.push(if quoted || is_quote {
-            token.fix()
-        } else {
-            token
-        });
+        tokens.push(if quoted || is_quote { token.fix() } else { token });
     });
 }
 
@@ -79,9 +63,7 @@ pub fn split<'a>(text: &'a str, mut emit: impl FnMut(&'a str)) {
 
 /// Takes single quotes off a word, and splits "top-up" but not "x-y" or "a-1".
 fn split_word<'a>(word: &'a str, emit: &mut impl FnMut(&'a str)) {
-    let opened = word
-        .strip_prefix('\'')
-        .filter(|rest| rest.len() > 1 || *rest != "s");
+    let opened = word.strip_prefix('\'').filter(|rest| rest.len() > 1 || *rest != "s");
     let rest = opened.unwrap_or(word);
     let closed = rest.strip_suffix('\'');
     let inner = closed.unwrap_or(rest);

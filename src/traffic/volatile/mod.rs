@@ -57,11 +57,7 @@ impl Busters {
 
 impl FromIterator<Buster> for Busters {
     fn from_iter<I: IntoIterator<Item = Buster>>(busters: I) -> Self {
-        Self(
-            busters
-                .into_iter()
-                .fold(0, |bits, buster| bits | Self::bit(buster)),
-        )
+        Self(busters.into_iter().fold(0, |bits, buster| bits | Self::bit(buster)))
     }
 }
 
@@ -92,10 +88,8 @@ impl Marks {
     }
 
     pub fn append(&mut self, later: Self, first_row: RowId) {
-        self.marks.extend(later.marks.into_iter().map(|mark| Mark {
-            row: first_row + mark.row,
-            ..mark
-        }));
+        self.marks
+            .extend(later.marks.into_iter().map(|mark| Mark { row: first_row + mark.row, ..mark }));
         for (buster, example) in later.examples {
             self.examples.entry(buster).or_insert(example);
         }
@@ -109,12 +103,7 @@ impl Marks {
     }
 
     pub fn context(&self, row: RowId, without: Busters) -> Option<u64> {
-        self.part(
-            row,
-            without,
-            &[Place::SystemPrompt, Place::History],
-            |mark| mark.context,
-        )
+        self.part(row, without, &[Place::SystemPrompt, Place::History], |mark| mark.context)
     }
 
     pub fn params(&self, row: RowId, without: Busters) -> Option<u64> {
@@ -133,13 +122,8 @@ impl Marks {
             return None;
         }
         let mark = self.get(row)?;
-        let values = mark
-            .values
-            .iter()
-            .filter(|(buster, _)| places.contains(&buster.place));
-        let remaining = values
-            .clone()
-            .filter(|(buster, _)| !without.contains(*buster));
+        let values = mark.values.iter().filter(|(buster, _)| places.contains(&buster.place));
+        let remaining = values.clone().filter(|(buster, _)| !without.contains(*buster));
         values
             .clone()
             .any(|(buster, _)| without.contains(*buster))
@@ -150,12 +134,7 @@ impl Marks {
         // Where every request is marked, each lies at its own index.
         let direct = self.marks.get(row as usize).filter(|mark| mark.row == row);
         direct.or_else(|| {
-            Some(
-                &self.marks[self
-                    .marks
-                    .binary_search_by_key(&row, |mark| mark.row)
-                    .ok()?],
-            )
+            Some(&self.marks[self.marks.binary_search_by_key(&row, |mark| mark.row).ok()?])
         })
     }
 }
@@ -211,23 +190,13 @@ impl Finder {
         if self.spans.len() >= REMEMBERED {
             self.spans.clear();
         }
-        let spans = self
-            .spans
-            .entry((place, text_hash))
-            .or_insert_with(|| spans::find(text, place));
+        let spans =
+            self.spans.entry((place, text_hash)).or_insert_with(|| spans::find(text, place));
         let mut done = 0;
         self.steady.clear();
-        for span in spans
-            .iter()
-            .filter(|span| span.is_volatile_in(text, request))
-        {
-            let (buster, value) = (
-                Buster {
-                    kind: span.kind,
-                    place,
-                },
-                hash(&text[span.range.clone()]),
-            );
+        for span in spans.iter().filter(|span| span.is_volatile_in(text, request)) {
+            let (buster, value) =
+                (Buster { kind: span.kind, place }, hash(&text[span.range.clone()]));
             match mark.values.iter_mut().find(|(known, _)| *known == buster) {
                 Some((_, values)) => *values = mix(*values, value),
                 None => mark.values.push((buster, value)),

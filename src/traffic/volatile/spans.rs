@@ -66,9 +66,9 @@ impl Span {
     pub fn is_volatile_in(&self, text: &str, request: &Request<'_>) -> bool {
         match self.condition {
             Condition::None => true,
-            Condition::NotQuoted => !request
-                .answer
-                .is_some_and(|answer| answer.contains(&text[self.range.clone()])),
+            Condition::NotQuoted => {
+                !request.answer.is_some_and(|answer| answer.contains(&text[self.range.clone()]))
+            }
             Condition::Recent => self.is_recent(request),
             Condition::TracksTheClock => self.distance_ms(request).is_some_and(|distance| {
                 let (half_hour, slack) = (30 * MINUTE as i64 * 1000, MINUTE as i64 * 1000);
@@ -78,16 +78,11 @@ impl Span {
     }
 
     pub fn is_recent(&self, request: &Request<'_>) -> bool {
-        self.distance_ms(request)
-            .is_some_and(|distance| distance <= RECENT_MS)
+        self.distance_ms(request).is_some_and(|distance| distance <= RECENT_MS)
     }
 
     fn distance_ms(&self, request: &Request<'_>) -> Option<i64> {
-        Some(
-            self.instant_ms?
-                .checked_sub(request.time_ms?)?
-                .saturating_abs(),
-        )
+        Some(self.instant_ms?.checked_sub(request.time_ms?)?.saturating_abs())
     }
 
     pub fn example(&self, text: &str) -> String {
@@ -98,11 +93,8 @@ impl Span {
 /// The spans of `text`, from left to right and without overlaps.
 pub fn find(text: &str, place: Place) -> Vec<Span> {
     // Most prompts have too few digits for a time or an id, and no sign that could label one.
-    let count = |matches: fn(u8) -> bool| {
-        text.bytes()
-            .map(|byte| u32::from(matches(byte)))
-            .sum::<u32>()
-    };
+    let count =
+        |matches: fn(u8) -> bool| text.bytes().map(|byte| u32::from(matches(byte))).sum::<u32>();
     let digits = count(|byte| byte.is_ascii_digit());
     if digits == 0
         || digits < FEWEST_DIGITS
@@ -172,18 +164,8 @@ fn judge(
     };
     // What stands before a value in a user's own words may be private.
     let is_harmless = by_the_application && !label.contains(|c: char| c.is_ascii_digit());
-    let label = if is_harmless {
-        label_start
-    } else {
-        range.start
-    };
-    Some(Span {
-        range,
-        kind,
-        label,
-        instant_ms,
-        condition,
-    })
+    let label = if is_harmless { label_start } else { range.start };
+    Some(Span { range, kind, label, instant_ms, condition })
 }
 
 /// Where the few whole words before `at`, in its sentence, begin.
@@ -197,9 +179,7 @@ fn label_start(text: &str, at: usize) -> usize {
     let whole_word = if from == 0 {
         0
     } else {
-        window
-            .find(|c: char| c == ' ' || !c.is_ascii())
-            .unwrap_or(window.len())
+        window.find(|c: char| c == ' ' || !c.is_ascii()).unwrap_or(window.len())
     };
     from + sentence.unwrap_or(whole_word)
 }
@@ -234,10 +214,7 @@ mod tests {
 
     fn volatile(place: Place, text: &str) -> Vec<BusterKind> {
         let asked: jiff::Timestamp = "2026-12-07T10:00:05Z".parse().unwrap();
-        let request = Request {
-            time_ms: Some(asked.as_millisecond()),
-            ..Request::default()
-        };
+        let request = Request { time_ms: Some(asked.as_millisecond()), ..Request::default() };
         find(text, place)
             .iter()
             .filter(|span| span.is_volatile_in(text, &request))
@@ -249,47 +226,19 @@ mod tests {
     fn plumbing_is_volatile() {
         use {BusterKind::*, Place::*};
         for (place, text, kind) in [
-            (
-                SystemPrompt,
-                "Be brief. It is 2026-12-07T10:00:04Z.".to_owned(),
-                Timestamp,
-            ),
+            (SystemPrompt, "Be brief. It is 2026-12-07T10:00:04Z.".to_owned(), Timestamp),
             (SystemPrompt, "Today is 2026-12-07.".to_owned(), Date),
-            (
-                SystemPrompt,
-                "当前时间：2026-12-07 18:00:04".to_owned(),
-                Timestamp,
-            ),
-            (
-                SystemPrompt,
-                format!("Help the customer. Ref {ID}"),
-                RequestId,
-            ),
+            (SystemPrompt, "当前时间：2026-12-07 18:00:04".to_owned(), Timestamp),
+            (SystemPrompt, format!("Help the customer. Ref {ID}"), RequestId),
             (
                 SystemPrompt,
                 "Tools: <app.Search object at 0x7f3a9c2b1d50>".to_owned(),
                 MemoryAddress,
             ),
-            (
-                Params,
-                r#"{"seed":48213,"temperature":0}"#.to_owned(),
-                RequestId,
-            ),
-            (
-                Message,
-                "[2026-12-07 10:00:04] How do I return an order?".to_owned(),
-                Timestamp,
-            ),
-            (
-                Message,
-                "As of 2026-12-07 18:00:04 what is the fee".to_owned(),
-                Timestamp,
-            ),
-            (
-                Message,
-                "Where is my order? request_id=88213".to_owned(),
-                RequestId,
-            ),
+            (Params, r#"{"seed":48213,"temperature":0}"#.to_owned(), RequestId),
+            (Message, "[2026-12-07 10:00:04] How do I return an order?".to_owned(), Timestamp),
+            (Message, "As of 2026-12-07 18:00:04 what is the fee".to_owned(), Timestamp),
+            (Message, "Where is my order? request_id=88213".to_owned(), RequestId),
             (Message, format!("[{ID}] What are your hours?"), RequestId),
             (Message, format!("What are your hours? {ID}"), RequestId),
         ] {
@@ -305,14 +254,8 @@ mod tests {
             (Place::Message, format!("Where is my parcel?\n{ID}")),
             (Place::Message, format!("What is the status of {ID}")),
             (Place::Message, ID.to_owned()),
-            (
-                Place::Message,
-                "Book a table for 2026-12-07 19:30".to_owned(),
-            ),
-            (
-                Place::Message,
-                "Why did the job fail at 2026-12-06 03:12:44?".to_owned(),
-            ),
+            (Place::Message, "Book a table for 2026-12-07 19:30".to_owned()),
+            (Place::Message, "Why did the job fail at 2026-12-06 03:12:44?".to_owned()),
             (Place::Message, "Are you open on 2026-12-07?".to_owned()),
             (Place::SystemPrompt, format!("Be brief. User id: {ID}")),
         ] {

@@ -13,29 +13,13 @@ fn leaky() -> Redis {
 fn nothing_passes_unseen() {
     let (folder, redis) = (Folder::new(), Redis::start());
     folder.run(&["lint"]).exits(2).says("REDIS_URL");
-    let unset_secret = folder
-        .command(&["lint"])
-        .env("REDIS_URL", "")
-        .output()
-        .unwrap();
+    let unset_secret = folder.command(&["lint"]).env("REDIS_URL", "").output().unwrap();
     Run::from(unset_secret).exits(2);
-    assert!(
-        lint(&folder, &redis, &[])
-            .exits(3)
-            .stdout
-            .contains("--allow-empty")
-    );
+    assert!(lint(&folder, &redis, &[]).exits(3).stdout.contains("--allow-empty"));
     lint(&folder, &redis, &["--allow-empty"]).exits(0);
 
     let redis = leaky();
-    let flags = [
-        "--max-keys",
-        "10",
-        "--count",
-        "10",
-        "--write-baseline",
-        "accepted.json",
-    ];
+    let flags = ["--max-keys", "10", "--count", "10", "--write-baseline", "accepted.json"];
     let run = lint(&folder, &redis, &flags).exits(3).says("no baseline");
     assert!(run.stdout.starts_with("Incomplete"));
     assert!(!folder.path("accepted.json").exists());
@@ -62,10 +46,7 @@ fn an_ignore_hides_its_findings_and_warns_when_idle() {
          [[patterns]]\npattern = 'typo:*'\nmax_ttl = '1m'",
     );
     let run = lint(&folder, &redis, &["--format", "json"]).exits(0);
-    let report = run
-        .says("`gone:*` matches nothing")
-        .says("`typo:*` matches nothing")
-        .json();
+    let report = run.says("`gone:*` matches nothing").says("`typo:*` matches nothing").json();
     assert_eq!(findings(&report), ["warning no-ttl motd 1"]);
     assert_eq!(report["hidden"][0]["reason"], "Primary data");
 }
@@ -80,11 +61,7 @@ fn a_bad_ignore_is_refused_with_its_line() {
     ] {
         let folder = Folder::new();
         folder.write("ttlscope.toml", format!("[[lint.ignore]]\n{table}"));
-        folder
-            .run(&["lint", "any.json"])
-            .exits(2)
-            .says("line 1")
-            .says(words);
+        folder.run(&["lint", "any.json"]).exits(2).says("line 1").says(words);
     }
 }
 
@@ -92,13 +69,7 @@ fn a_bad_ignore_is_refused_with_its_line() {
 fn a_baseline_fails_only_new_or_clearly_worse_findings() {
     let (folder, redis) = (Folder::new(), leaky());
     lint(&folder, &redis, &["--write-baseline", "accepted.json"]).exits(0);
-    let again = || {
-        lint(
-            &folder,
-            &redis,
-            &["--baseline", "accepted.json", "--format", "json"],
-        )
-    };
+    let again = || lint(&folder, &redis, &["--baseline", "accepted.json", "--format", "json"]);
 
     redis.load((100..130).map(|n| (format!("profile:{n}"), None)));
     assert_eq!(findings(&again().exits(0).json()), [""; 0]);
@@ -106,10 +77,7 @@ fn a_baseline_fails_only_new_or_clearly_worse_findings() {
     redis.run("PERSIST product:7:price");
     assert_eq!(
         findings(&again().exits(1).json()),
-        [
-            "error no-ttl profile:{int} 200",
-            "error no-ttl product:{int}:price 1"
-        ]
+        ["error no-ttl profile:{int} 200", "error no-ttl product:{int}:price 1"]
     );
 }
 

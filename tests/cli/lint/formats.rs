@@ -2,9 +2,7 @@
 
 use super::*;
 
-const FORMATS: [&str; 8] = [
-    "table", "json", "markdown", "html", "csv", "junit", "sarif", "github",
-];
+const FORMATS: [&str; 8] = ["table", "json", "markdown", "html", "csv", "junit", "sarif", "github"];
 
 #[test]
 fn names_stay_text_and_secrets_stay_out_in_every_format() {
@@ -16,25 +14,15 @@ fn names_stay_text_and_secrets_stay_out_in_every_format() {
         "4111111111111111",
     ];
     redis.load(secrets.map(|secret| (format!("sess:{secret}"), None)));
-    let hostile = [
-        "a\n::error::planted",
-        "\x1b[2Jb",
-        "<script>c</script>]]>",
-        "##[error]d",
-        "e`|[f](g)",
-    ];
+    let hostile =
+        ["a\n::error::planted", "\x1b[2Jb", "<script>c</script>]]>", "##[error]d", "e`|[f](g)"];
     redis.load(hostile.map(|name| (name, None)));
 
     let mut outputs = FORMATS
         .map(|format| lint(&folder, &redis, &["--format", format]).exits(1))
         .map(|run| run.stdout + &run.stderr)
         .to_vec();
-    lint(
-        &folder,
-        &redis,
-        &["--write-baseline", "accepted.json", "--unmask"],
-    )
-    .exits(0);
+    lint(&folder, &redis, &["--write-baseline", "accepted.json", "--unmask"]).exits(0);
     folder.run(&["init", &redis.url()]).exits(0);
     outputs.extend([folder.read("accepted.json"), folder.read("ttlscope.toml")]);
     for output in &outputs {
@@ -44,26 +32,15 @@ fn names_stay_text_and_secrets_stay_out_in_every_format() {
         }
     }
     assert!(!outputs[3].contains("<script>") && !outputs[5].contains("<script>"));
-    assert!(
-        lint(&folder, &redis, &["--unmask"])
-            .stdout
-            .contains(secrets[0])
-    );
+    assert!(lint(&folder, &redis, &["--unmask"]).stdout.contains(secrets[0]));
 }
 
 #[test]
 fn ci_formats_carry_each_finding_at_its_level() {
     let (folder, redis) = (Folder::new(), healthy());
-    redis.load(
-        (0..9)
-            .map(|n| (format!("profile:{n}"), None))
-            .chain([("motd".to_owned(), None)]),
-    );
-    let output = |format| {
-        lint(&folder, &redis, &["--format", format])
-            .exits(1)
-            .says("Failed: 1 error")
-    };
+    redis.load((0..9).map(|n| (format!("profile:{n}"), None)).chain([("motd".to_owned(), None)]));
+    let output =
+        |format| lint(&folder, &redis, &["--format", format]).exits(1).says("Failed: 1 error");
 
     let github = output("github").stdout;
     let lines: Vec<_> = github.lines().collect();
@@ -76,14 +53,8 @@ fn ci_formats_carry_each_finding_at_its_level() {
     let sarif = output("sarif").json();
     let run = &sarif["runs"][0];
     assert_eq!(run["tool"]["driver"]["rules"].as_array().unwrap().len(), 10);
-    assert_eq!(
-        [&run["results"][0]["level"], &run["results"][1]["level"]],
-        ["error", "warning"]
-    );
-    assert_eq!(
-        run["results"][0]["locations"][0]["logicalLocations"][0]["name"],
-        "profile:{int}"
-    );
+    assert_eq!([&run["results"][0]["level"], &run["results"][1]["level"]], ["error", "warning"]);
+    assert_eq!(run["results"][0]["locations"][0]["logicalLocations"][0]["name"], "profile:{int}");
     assert_eq!(run["invocations"][0]["executionSuccessful"], true);
 }
 
@@ -96,10 +67,7 @@ fn no_ci_format_shows_an_empty_scan_as_a_pass() {
         ("sarif", r#""executionSuccessful": false"#),
     ] {
         assert!(
-            lint(&folder, &redis, &["--format", format])
-                .exits(3)
-                .stdout
-                .contains(sign),
+            lint(&folder, &redis, &["--format", format]).exits(3).stdout.contains(sign),
             "{format}"
         );
     }

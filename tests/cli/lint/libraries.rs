@@ -14,9 +14,7 @@ fn read(name: &str) -> String {
 /// Loads a listing with dummy values. Epochs in names move forward with the clock.
 fn load(redis: &Redis, library: &str) {
     let listing = read(&format!("{library}.jsonl"));
-    let mut rows = listing
-        .lines()
-        .map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let mut rows = listing.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     let captured = rows.next().unwrap()["captured_at_ms"].as_i64().unwrap();
     let shift = jiff::Timestamp::now().as_millisecond() - captured;
     let epoch = Regex::new(r"\b\d{13}\b").unwrap();
@@ -33,17 +31,9 @@ fn load(redis: &Redis, library: &str) {
             _ => "XADD KEY * f v",
         };
         let expire = (row["pttl"] != -1).then(|| format!("PEXPIRE KEY {}", row["pttl"]));
-        let words = |command: &str| {
-            command
-                .split(' ')
-                .map(|word| word.replace("KEY", &key))
-                .collect()
-        };
-        [Some(create), expire.as_deref()]
-            .into_iter()
-            .flatten()
-            .map(words)
-            .collect::<Vec<_>>()
+        let words =
+            |command: &str| command.split(' ').map(|word| word.replace("KEY", &key)).collect();
+        [Some(create), expire.as_deref()].into_iter().flatten().map(words).collect::<Vec<_>>()
     }));
 }
 
@@ -60,15 +50,9 @@ fn judge(redis: &Redis, labels: &[&Value], name: &str) {
     // Unlike keys in one pattern, or a wrong guess, would move keys from one role to another.
     for role in ["cache", "session", "rate-limit", "lock", "job-result"] {
         let keys = |list: &mut dyn Iterator<Item = &Value>| -> u64 {
-            list.filter(|one| one["role"] == role)
-                .map(|one| one["keys"].as_u64().unwrap())
-                .sum()
+            list.filter(|one| one["role"] == role).map(|one| one["keys"].as_u64().unwrap()).sum()
         };
-        assert_eq!(
-            keys(&mut patterns.iter()),
-            keys(&mut labels.iter().copied()),
-            "{name}: {role}"
-        );
+        assert_eq!(keys(&mut patterns.iter()), keys(&mut labels.iter().copied()), "{name}: {role}");
     }
 
     let mut expected = Vec::new();
@@ -76,26 +60,13 @@ fn judge(redis: &Redis, labels: &[&Value], name: &str) {
         let leak = (label["class"] == "leak").then_some("no-ttl");
         let pollution = label["polluted_by"].as_str().map(|_| "timestamp-in-key");
         expected.extend(
-            leak.into_iter()
-                .chain(pollution)
-                .map(|rule| format!("error {rule} {}", label["keys"])),
+            leak.into_iter().chain(pollution).map(|rule| format!("error {rule} {}", label["keys"])),
         );
     }
     let report = lint(&folder, redis, &["--format", "json"]).json();
-    let judged = BTreeSet::from([
-        "no-ttl",
-        "timestamp-in-key",
-        "random-in-key",
-        "ttl-too-long",
-    ]);
+    let judged = BTreeSet::from(["no-ttl", "timestamp-in-key", "random-in-key", "ttl-too-long"]);
     let mut found: Vec<_> = (report["findings"].as_array().unwrap().iter())
-        .map(|f| {
-            (
-                f["severity"].as_str().unwrap(),
-                f["rule"].as_str().unwrap(),
-                &f["keys"],
-            )
-        })
+        .map(|f| (f["severity"].as_str().unwrap(), f["rule"].as_str().unwrap(), &f["keys"]))
         .filter(|(_, rule, _)| judged.contains(rule))
         .map(|(severity, rule, keys)| format!("{severity} {rule} {keys}"))
         .collect();
@@ -116,9 +87,6 @@ fn every_labelled_fault_is_found_and_nothing_else_alone_and_together() {
         redis.run("FLUSHALL");
     }
     libraries.keys().for_each(|library| load(&redis, library));
-    let all: Vec<_> = libraries
-        .keys()
-        .flat_map(|library| labels(library))
-        .collect();
+    let all: Vec<_> = libraries.keys().flat_map(|library| labels(library)).collect();
     judge(&redis, &all, "all");
 }

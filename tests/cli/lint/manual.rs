@@ -12,16 +12,8 @@ fn every_rule_has_a_page_with_its_problem_evidence_and_fix() {
     for rule in &RULES {
         let page = folder.run(&["explain", rule.name]).exits(0).stdout;
         assert!(page.starts_with(&format!("# {}\n", rule.name)) && list.contains(rule.name));
-        assert!(
-            ["## Problem", "## Evidence", "## Fix"]
-                .iter()
-                .all(|part| page.contains(part))
-        );
-        assert!(
-            include_str!("../../../docs/linting.md").contains(rule.summary()),
-            "{}",
-            rule.name
-        );
+        assert!(["## Problem", "## Evidence", "## Fix"].iter().all(|part| page.contains(part)));
+        assert!(include_str!("../../../docs/linting.md").contains(rule.summary()), "{}", rule.name);
         for example in page.split("```toml\n").skip(1) {
             toml::from_str::<Settings>(example.split("```").next().unwrap()).unwrap();
         }
@@ -38,10 +30,7 @@ fn init_needs_no_redis_and_every_commented_setting_is_valid() {
     let lines = text.lines().map(|line| line.trim_start_matches("# "));
     let enabled: Vec<_> = lines.filter(is_setting).collect();
     let settings: Settings = toml::from_str(&enabled.join("\n")).unwrap();
-    assert_eq!(
-        (settings.patterns.len(), settings.lint.ignore.len()),
-        (1, 1)
-    );
+    assert_eq!((settings.patterns.len(), settings.lint.ignore.len()), (1, 1));
 }
 
 #[test]
@@ -62,10 +51,7 @@ fn init_lists_the_patterns_and_changes_no_finding() {
     let before = report();
     folder.run(&["init", &redis.url()]).exits(0);
     let text = folder.read("ttlscope.toml");
-    assert!(
-        text.contains("\npattern = \"sess:{hex}\"\nrole = \"session\""),
-        "{text}"
-    );
+    assert!(text.contains("\npattern = \"sess:{hex}\"\nrole = \"session\""), "{text}");
     let after = report();
     assert_eq!(findings(&after), findings(&before));
     assert_eq!(after["warnings"], serde_json::json!([]));

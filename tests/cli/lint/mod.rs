@@ -18,12 +18,8 @@ fn healthy() -> Redis {
     let redis = Redis::start();
     let left = |n: u64| Some(60_000 + n * 7919 % 3541 * 1000);
     redis.load((0..1500).map(|n| (format!("product:{n}:price"), left(n))));
-    redis.load((0..300).map(|n| {
-        (
-            format!("sess:{:032x}", u128::MAX / (n + 2)),
-            Some(24 * HOUR_MS),
-        )
-    }));
+    redis
+        .load((0..300).map(|n| (format!("sess:{:032x}", u128::MAX / (n + 2)), Some(24 * HOUR_MS))));
     redis.run("RPUSH emails job");
     redis
 }
@@ -38,10 +34,5 @@ fn findings(report: &Value) -> Vec<String> {
         let words = ["severity", "rule", "pattern"].map(|field| finding[field].as_str().unwrap());
         format!("{} {}", words.join(" "), finding["keys"])
     };
-    report["findings"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(line)
-        .collect()
+    report["findings"].as_array().unwrap().iter().map(line).collect()
 }

@@ -25,15 +25,9 @@ fn a_broken_line_is_skipped_counted_and_shown() {
             input.warnings[0].contains(&format!("0.log: skipped 1 broken line (line 3: {cause}")),
             "{input:?}"
         );
-        let error = read_with(
-            &[text],
-            &ReadOptions {
-                strict: true,
-                ..ReadOptions::default()
-            },
-        )
-        .unwrap_err()
-        .to_string();
+        let error = read_with(&[text], &ReadOptions { strict: true, ..ReadOptions::default() })
+            .unwrap_err()
+            .to_string();
         assert!(
             error.contains(&format!("0.log, line 3: {cause}")) && !error.contains("secret"),
             "{error}"
@@ -53,11 +47,7 @@ fn one_broken_record_costs_no_others() {
         "prompt,user\na,1\nb,2\nlos",
     ] {
         let log = read(text);
-        assert_eq!(
-            (log.prompts(), log.input.skipped),
-            (vec!["a", "b"], 1),
-            "{text}"
-        );
+        assert_eq!((log.prompts(), log.input.skipped), (vec!["a", "b"], 1), "{text}");
     }
 }
 
@@ -88,10 +78,7 @@ fn an_unusable_file_is_refused_with_the_cause_and_the_way_out() {
             "its fields are when, frage); name the field that holds the prompt with --field",
         ),
         (b"a secret\nand another\n", "--line-regex"),
-        (
-            b"{\"prompt\":\"a\"}\n{\"a secret\n{\"b\n",
-            "mostly unreadable: 2 of 3",
-        ),
+        (b"{\"prompt\":\"a\"}\n{\"a secret\n{\"b\n", "mostly unreadable: 2 of 3"),
         (b"PAR1\0\0", "Parquet is not supported; export JSON Lines"),
         (b"PK\x03\x04", "save the sheet as CSV"),
         (lines(&[sealed]).as_bytes(), "encrypted, so decrypt"),
@@ -111,10 +98,7 @@ fn a_record_past_the_limit_is_refused_even_when_compressed() {
     let megabyte = zstd::encode_all(&vec![b'a'; 1 << 20][..], 1).unwrap();
     let start = zstd::encode_all(format!("{GOOD}{{\"prompt\":\"").as_bytes(), 1).unwrap();
     let error = refusal([start, megabyte.repeat(100_000)].concat());
-    assert!(
-        error.contains("the record at line 2 is larger than the limit of 64 MB"),
-        "{error}"
-    );
+    assert!(error.contains("the record at line 2 is larger than the limit of 64 MB"), "{error}");
 }
 
 #[test]

@@ -12,12 +12,7 @@ fn pairs(pairs: &[(Value, Value)]) -> Read {
 }
 
 fn requests(requests: &[Value]) -> Read {
-    pairs(
-        &requests
-            .iter()
-            .map(|request| (request.clone(), Value::Null))
-            .collect::<Vec<_>>(),
-    )
+    pairs(&requests.iter().map(|request| (request.clone(), Value::Null)).collect::<Vec<_>>())
 }
 
 fn ask(content: impl Into<Value>) -> Value {
@@ -54,11 +49,7 @@ fn a_tool_turn_reads_alike_for_every_provider_whatever_its_ids() {
     for request in log.requests {
         assert_eq!(
             request.context,
-            [
-                "system: Be brief",
-                r#"assistant: find {"id":7}"#,
-                "tool: here"
-            ]
+            ["system: Be brief", r#"assistant: find {"id":7}"#, "tool: here"]
         );
     }
 }
@@ -75,37 +66,21 @@ fn hidden_history_and_attachments_tell_requests_apart() {
         image("data:BBBB"),
         image("data:BBBB"),
     ]);
-    assert_eq!(
-        (log.distinct(), log.input.redacted, log.input.lossy),
-        (6, 0, 0)
-    );
+    assert_eq!((log.distinct(), log.input.redacted, log.input.lossy), (6, 0, 0));
 }
 
 #[test]
 fn markers_pointers_and_empty_prompts_are_never_compared() {
-    let prompts = [
-        "hi",
-        "[REDACTED]",
-        "redacted-by-litellm",
-        "",
-        "  ",
-        "s3://bucket/1.json",
-        "<hidden>",
-    ];
+    let prompts =
+        ["hi", "[REDACTED]", "redacted-by-litellm", "", "  ", "s3://bucket/1.json", "<hidden>"];
     let log = requests(&prompts.map(ask));
-    assert_eq!(
-        (log.input.requests, log.input.redacted, log.distinct()),
-        (7, 6, 1)
-    );
+    assert_eq!((log.input.requests, log.input.redacted, log.distinct()), (7, 6, 1));
 }
 
 #[test]
 fn cut_prompts_are_flagged_and_told_apart_by_their_tokens() {
     let call = |tokens: u32| {
-        (
-            ask("Summarise this: Lorem...[truncated]"),
-            json!({"usage": {"prompt_tokens": tokens}}),
-        )
+        (ask("Summarise this: Lorem...[truncated]"), json!({"usage": {"prompt_tokens": tokens}}))
     };
     let log = pairs(&[call(900), call(900), call(1400)]);
     assert_eq!((log.input.lossy, log.distinct()), (3, 2));
@@ -128,22 +103,13 @@ fn params_are_spelled_one_way_without_what_is_incidental() {
 #[test]
 fn hits_take_the_params_of_the_call_that_they_repeat() {
     let log = read(sample("litellm-standard.jsonl"));
-    assert!(
-        log.requests
-            .iter()
-            .all(|request| request.params.contains("temperature"))
-    );
+    assert!(log.requests.iter().all(|request| request.params.contains("temperature")));
     let with_tools = log
         .requests
         .iter()
         .zip(&log.calls)
         .filter(|(request, _)| request.params.contains("get_order"));
-    assert_eq!(
-        with_tools
-            .filter(|(_, call)| call.cache_hit == Some(true))
-            .count(),
-        1
-    );
+    assert_eq!(with_tools.filter(|(_, call)| call.cache_hit == Some(true)).count(), 1);
 }
 
 #[test]
@@ -156,11 +122,7 @@ fn input_tokens_include_cached_ones_exactly_once() {
         json!({"usage": {"inputTokens": 40, "cacheReadInputTokens": 60, "outputTokens": 1, "totalTokens": 101}}),
         json!({"usageMetadata": {"promptTokenCount": 100, "cachedContentTokenCount": 60}}),
     ] {
-        assert_eq!(
-            pairs(&[(ask("hi"), usage.clone())]).input.input_tokens,
-            Some(100),
-            "{usage}"
-        );
+        assert_eq!(pairs(&[(ask("hi"), usage.clone())]).input.input_tokens, Some(100), "{usage}");
     }
 }
 
@@ -172,10 +134,7 @@ fn answers_are_read_whole_or_streamed() {
     ]});
     let stream = |events: &[Value]| {
         Value::from(
-            events
-                .iter()
-                .map(|event| format!("event: x\ndata: {event}\n\n"))
-                .collect::<String>(),
+            events.iter().map(|event| format!("event: x\ndata: {event}\n\n")).collect::<String>(),
         )
     };
     let delta = |text| json!({"type": "content_block_delta", "delta": {"type": "text_delta", "text": text}});
@@ -198,9 +157,7 @@ fn answers_are_read_whole_or_streamed() {
         json!({"choices": [{"text": "ab"}, {"text": "other"}]}),
     ] {
         assert_eq!(
-            pairs(&[(ask("hi"), response.clone())]).requests[0]
-                .answer
-                .as_deref(),
+            pairs(&[(ask("hi"), response.clone())]).requests[0].answer.as_deref(),
             Some("ab"),
             "{response}"
         );
@@ -209,15 +166,8 @@ fn answers_are_read_whole_or_streamed() {
     let log = pairs(
         &[json!(null), json!(""), json!({"price": 3}), call].map(|response| (ask("hi"), response)),
     );
-    let answers: Vec<_> = log
-        .requests
-        .iter()
-        .map(|request| request.answer.as_deref())
-        .collect();
-    assert_eq!(
-        answers,
-        [None, Some(""), Some(r#"{"price":3}"#), Some(r#"f {"a":1}"#)]
-    );
+    let answers: Vec<_> = log.requests.iter().map(|request| request.answer.as_deref()).collect();
+    assert_eq!(answers, [None, Some(""), Some(r#"{"price":3}"#), Some(r#"f {"a":1}"#)]);
 }
 
 #[test]
@@ -231,21 +181,9 @@ fn failures_that_would_recur_are_told_from_those_that_may_pass() {
         ("status", json!(429), Outcome::Failed),
         ("status", json!("ERROR"), Outcome::Failed),
         ("success", json!(false), Outcome::Failed),
-        (
-            "error",
-            json!("Error code: 400 - too long"),
-            Outcome::Refused,
-        ),
-        (
-            "response",
-            json!({"error": {"type": "invalid_request_error"}}),
-            Outcome::Refused,
-        ),
-        (
-            "response",
-            json!({"error": {"type": "overloaded_error"}}),
-            Outcome::Failed,
-        ),
+        ("error", json!("Error code: 400 - too long"), Outcome::Refused),
+        ("response", json!({"error": {"type": "invalid_request_error"}}), Outcome::Refused),
+        ("response", json!({"error": {"type": "overloaded_error"}}), Outcome::Failed),
     ] {
         assert_eq!(
             read(json!({"prompt": "hi", field: value}).to_string()).calls[0].outcome,

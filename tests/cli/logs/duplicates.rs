@@ -24,11 +24,7 @@ fn overlapping_exports_count_each_call_once() {
         let text = sample(name);
         let all: Vec<_> = text.split_inclusive('\n').collect();
         let third = all.len() / 3;
-        let log = files(&[
-            all[..2 * third].concat(),
-            all[third..].concat(),
-            text.clone(),
-        ]);
+        let log = files(&[all[..2 * third].concat(), all[third..].concat(), text.clone()]);
         log.equals(&read(&text), name);
         assert!(log.input.duplicates > log.input.requests, "{name}");
     }
@@ -42,35 +38,19 @@ fn real_repeats_are_never_merged() {
         |second: u32, prompt: &str| json!({"timestamp": 1_789_376_400 + second, "prompt": prompt});
     let twice = lines(&[at(0, "hi"), at(0, "hi"), at(1, "ho")]);
     assert_eq!(read(&twice).input.requests, 3, "equal lines in one file");
-    assert_eq!(
-        files(&[twice.clone(), twice]).input.requests,
-        3,
-        "and in its copy"
-    );
+    assert_eq!(files(&[twice.clone(), twice]).input.requests, 3, "and in its copy");
 
     let server = |name: &str| {
         let ask = |second| at(second, if second % 5 == 0 { "popular" } else { name });
         lines(&(0..20).map(ask).collect::<Vec<_>>())
     };
-    assert_eq!(
-        files(&[server("a"), server("b")]).input.requests,
-        40,
-        "two servers"
-    );
-    let rotated = [
-        lines(&[at(0, "a"), at(1, "hi")]),
-        lines(&[at(1, "hi"), at(2, "b")]),
-    ];
+    assert_eq!(files(&[server("a"), server("b")]).input.requests, 40, "two servers");
+    let rotated = [lines(&[at(0, "a"), at(1, "hi")]), lines(&[at(1, "hi"), at(2, "b")])];
     assert_eq!(files(&rotated).input.requests, 4, "a rotated log");
 
     let in_conversation =
         |second: u32| json!({"id": "conversation-1", "timestamp": second, "prompt": "hi"});
-    assert_eq!(
-        read(lines(&[in_conversation(1), in_conversation(2)]))
-            .input
-            .requests,
-        2
-    );
+    assert_eq!(read(lines(&[in_conversation(1), in_conversation(2)])).input.requests, 2);
 }
 
 #[test]
@@ -86,11 +66,7 @@ fn two_instrumentations_of_one_call_leave_the_fuller_record() {
     );
 
     let replayed = batch(&[("c", full)]).replace("\"1789376400", "\"1789376460");
-    assert_eq!(
-        read(both + &replayed).input.requests,
-        2,
-        "a cache replays the id a minute later"
-    );
+    assert_eq!(read(both + &replayed).input.requests, 2, "a cache replays the id a minute later");
 }
 
 #[test]
@@ -102,8 +78,5 @@ fn a_failed_call_inside_its_frameworks_span_counts_once() {
         run("sibling", "chain", "hi"),
         run("tool", "sibling", "ho"),
     ]));
-    assert_eq!(
-        (log.prompts(), log.input.errors),
-        (vec!["hi", "hi", "ho"], 3)
-    );
+    assert_eq!((log.prompts(), log.input.errors), (vec!["hi", "hi", "ho"], 3));
 }

@@ -6,20 +6,13 @@ use crate::support::{Folder, Run};
 #[test]
 fn a_folder_of_mixed_exports_needs_no_flags() {
     let folder = Folder::new();
-    for name in [
-        "helicone.jsonl",
-        "litellm-spendlogs.csv",
-        "nginx-combined.log",
-    ] {
+    for name in ["helicone.jsonl", "litellm-spendlogs.csv", "nginx-combined.log"] {
         folder.write(&format!("export/{name}"), sample(name));
     }
     let report = folder.json(&["repeats", "export"]);
     folder.write("export/report.json", report.to_string());
     let input = &folder.json(&["repeats", "export"])["input"];
-    assert_eq!(
-        (&input["requests"], &input["errors"]),
-        (&(12 + 34 + 32).into(), &3.into())
-    );
+    assert_eq!((&input["requests"], &input["errors"]), (&(12 + 34 + 32).into(), &3.into()));
 }
 
 #[test]
@@ -64,24 +57,16 @@ fn the_period_is_read_in_the_time_zone() {
         (["--line-regex", "a.*"], "no named group"),
         (["--encoding", "klingon"], "is not an encoding"),
     ] {
-        folder
-            .run(&[&["repeats", "a.csv"], &flags[..]].concat())
-            .exits(2)
-            .says(words);
+        folder.run(&[&["repeats", "a.csv"], &flags[..]].concat()).exits(2).says(words);
     }
 }
 
 #[test]
 fn settings_map_fields_and_flags_override_them() {
     let folder = Folder::new();
-    folder.write(
-        "a.jsonl",
-        "{\"x\":{\"frage\":[\"a\",\"b\"]}}\n{\"x\":{\"frage\":[\"a\",\"c\"]}}\n",
-    );
     folder
-        .run(&["repeats", "a.jsonl"])
-        .exits(2)
-        .says("--field prompt=PATH");
+        .write("a.jsonl", "{\"x\":{\"frage\":[\"a\",\"b\"]}}\n{\"x\":{\"frage\":[\"a\",\"c\"]}}\n");
+    folder.run(&["repeats", "a.jsonl"]).exits(2).says("--field prompt=PATH");
     folder.write("ttlscope.toml", "[logs.fields]\nprompt = \"x.frage[0]\"\n");
     let distinct = |flags: &[&str]| {
         folder.json(&[&["repeats", "a.jsonl"], flags].concat())["levels"]["exact"]["distinct"]
@@ -94,25 +79,15 @@ fn settings_map_fields_and_flags_override_them() {
         .exits(0)
         .says("no request has a value at `who`");
     folder.write("ttlscope.toml", "[logs.fields]\n\npromt = \"x\"\n");
-    folder
-        .run(&["repeats", "a.jsonl"])
-        .exits(2)
-        .says("line 3: `promt` is not a field");
+    folder.run(&["repeats", "a.jsonl"]).exits(2).says("line 3: `promt` is not a field");
 }
 
 #[test]
 fn a_regex_reads_lines_of_text() {
     let folder = Folder::new();
-    folder.write(
-        "app.log",
-        "started\n2026-09-14 09:00:00 Q: hi\n2026-09-14 09:00:05 Q: hi\n",
-    );
-    let report = folder.json(&[
-        "repeats",
-        "app.log",
-        "--line-regex",
-        r"^(?<time>\S+ \S+) Q: (?<prompt>.*)",
-    ]);
+    folder.write("app.log", "started\n2026-09-14 09:00:00 Q: hi\n2026-09-14 09:00:05 Q: hi\n");
+    let report =
+        folder.json(&["repeats", "app.log", "--line-regex", r"^(?<time>\S+ \S+) Q: (?<prompt>.*)"]);
     assert_eq!(report["levels"]["exact"]["repeat_rate"], 0.5);
     assert_eq!(report["input"]["last_time"], "2026-09-14T09:00:05Z");
 }
@@ -121,29 +96,18 @@ fn a_regex_reads_lines_of_text() {
 fn strict_stops_at_a_broken_line() {
     let folder = Folder::new();
     folder.write("a.jsonl", "{\"prompt\":\"a\"}\n{\"prompt\":\n");
-    folder
-        .run(&["repeats", "a.jsonl"])
-        .exits(0)
-        .says("a.jsonl: skipped 1 broken line (line 2");
-    folder
-        .run(&["repeats", "a.jsonl", "--strict"])
-        .exits(2)
-        .says("a.jsonl, line 2");
+    folder.run(&["repeats", "a.jsonl"]).exits(0).says("a.jsonl: skipped 1 broken line (line 2");
+    folder.run(&["repeats", "a.jsonl", "--strict"]).exits(2).says("a.jsonl, line 2");
 }
 
 #[test]
 fn the_number_of_threads_changes_nothing() {
     let folder = Folder::new();
-    folder.write(
-        "a.jsonl",
-        format!("{}broken\n", sample("litellm-standard.jsonl")).repeat(10),
-    );
+    folder.write("a.jsonl", format!("{}broken\n", sample("litellm-standard.jsonl")).repeat(10));
     let report = |threads| {
         let mut command =
             folder.command(&["repeats", "a.jsonl", "--match", "exact", "--format", "json"]);
-        Run::from(command.env("RAYON_NUM_THREADS", threads).output().unwrap())
-            .exits(0)
-            .json()
+        Run::from(command.env("RAYON_NUM_THREADS", threads).output().unwrap()).exits(0).json()
     };
     assert_eq!(report("1"), report("5"));
     assert_eq!(report("2")["input"]["duplicates"], 9 * 34);

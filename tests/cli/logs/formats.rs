@@ -13,19 +13,10 @@ fn every_sample_gives_its_figures() {
     for (name, expected) in expected["files"].as_object().unwrap() {
         let log = read(sample(name));
         let input = serde_json::to_value(&log.input).unwrap();
-        for figure in [
-            "requests",
-            "errors",
-            "redacted",
-            "lossy",
-            "input_tokens",
-            "output_tokens",
-        ] {
+        for figure in ["requests", "errors", "redacted", "lossy", "input_tokens", "output_tokens"] {
             assert_eq!(input[figure], expected[figure], "{name}: {figure}");
         }
-        let hits = expected["observed_cache_hits"]
-            .as_u64()
-            .filter(|&hits| hits > 0);
+        let hits = expected["observed_cache_hits"].as_u64().filter(|&hits| hits > 0);
         assert_eq!(log.input.observed_cache_hits, hits, "{name}");
         assert_eq!(log.distinct(), expected["distinct_exact"], "{name}");
         assert_eq!(
@@ -38,15 +29,9 @@ fn every_sample_gives_its_figures() {
             expected["last_time"].as_str().unwrap().parse().ok(),
             "{name}"
         );
-        assert_eq!(
-            log.input.skipped,
-            if name.starts_with("docker") { 1 } else { 0 },
-            "{name}"
-        );
+        assert_eq!(log.input.skipped, if name.starts_with("docker") { 1 } else { 0 }, "{name}");
         assert!(
-            log.calls
-                .iter()
-                .all(|call| call.outcome != Outcome::Refused),
+            log.calls.iter().all(|call| call.outcome != Outcome::Refused),
             "{name}: a 429 may pass"
         );
     }
@@ -65,12 +50,7 @@ fn every_product_gives_the_same_answers_users_and_latencies() {
         "portkey.jsonl",
     ] {
         let log = read(sample(name));
-        let asked = |prompt| {
-            log.prompts()
-                .iter()
-                .rposition(|asked| *asked == prompt)
-                .unwrap()
-        };
+        let asked = |prompt| log.prompts().iter().rposition(|asked| *asked == prompt).unwrap();
         let streamed = &log.requests[asked("Do you ship to Canada?")];
         assert_eq!(
             streamed.answer.as_deref(),
@@ -86,9 +66,7 @@ fn every_product_gives_the_same_answers_users_and_latencies() {
             "{name}"
         );
         assert!(
-            log.requests
-                .iter()
-                .any(|request| request.user.as_deref() == Some("tenant-a")),
+            log.requests.iter().any(|request| request.user.as_deref() == Some("tenant-a")),
             "{name}"
         );
         let latencies = log.each(|call| call.latency_ms);
@@ -106,10 +84,7 @@ fn the_report_names_the_format_and_fields() {
     let file = read(sample("cloudwatch-events.json")).input.files.remove(0);
     assert_eq!(file.format, "Bedrock (JSON)");
     assert_eq!(file.fields["messages"], "input.input_body_json");
-    assert_eq!(
-        read(sample("cloudwatch-events.json")).each(|call| call.line)[..2],
-        [3, 10]
-    );
+    assert_eq!(read(sample("cloudwatch-events.json")).each(|call| call.line)[..2], [3, 10]);
 }
 
 fn span(id: &str, attributes: Value) -> Value {
@@ -122,10 +97,7 @@ fn span(id: &str, attributes: Value) -> Value {
 }
 
 pub fn batch(spans: &[(&str, Value)]) -> String {
-    let spans: Vec<_> = spans
-        .iter()
-        .map(|(id, attributes)| span(id, attributes.clone()))
-        .collect();
+    let spans: Vec<_> = spans.iter().map(|(id, attributes)| span(id, attributes.clone())).collect();
     lines(&[json!({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]})])
 }
 
@@ -148,18 +120,10 @@ fn openinference_spans_are_read_and_their_parents_are_not() {
     let parent = json!({"openinference.span.kind": "CHAIN", "input.value": "last"});
     let hidden = json!({"openinference.span.kind": "LLM", "input.value": "__REDACTED__"});
     let agent = json!({"gen_ai.operation.name": "invoke_agent", "gen_ai.request.model": "gpt-4o"});
-    let log = read(batch(&[
-        ("a", call.clone()),
-        ("b", parent),
-        ("c", hidden),
-        ("d", agent),
-    ]));
+    let log = read(batch(&[("a", call.clone()), ("b", parent), ("c", hidden), ("d", agent)]));
     assert_eq!(log.prompts(), ["last", "<none>"]);
     let first = &log.requests[0];
-    assert_eq!(
-        (&*first.model, &*first.params),
-        ("gpt-4o", r#"{"temperature":0}"#)
-    );
+    assert_eq!((&*first.model, &*first.params), ("gpt-4o", r#"{"temperature":0}"#));
     assert_eq!(
         (&first.context[..], first.answer.as_deref()),
         (&["user: first".to_owned()][..], Some("answer"))
@@ -170,15 +134,9 @@ fn openinference_spans_are_read_and_their_parents_are_not() {
     let console = json!({"name": "chat", "context": {"span_id": "0x1"}, "start_time": "2026-09-14T09:00:00Z", "attributes": call});
     let log = read(format!(
         "{}{console}",
-        batch(&[(
-            "a",
-            json!({"gen_ai.request.model": "m", "gen_ai.prompt": "hi"})
-        )])
+        batch(&[("a", json!({"gen_ai.request.model": "m", "gen_ai.prompt": "hi"}))])
     ));
-    assert_eq!(
-        (log.prompts(), log.calls[1].time_ms),
-        (vec!["hi", "<none>"], Some(NINE))
-    );
+    assert_eq!((log.prompts(), log.calls[1].time_ms), (vec!["hi", "<none>"], Some(NINE)));
 }
 
 #[test]
@@ -191,10 +149,7 @@ fn langfuse_interface_exports_are_read() {
         "\nc,SPAN,2026-09-14T09:00:00Z,,,hi,,,,,DEFAULT\n",
     ));
     assert_eq!(log.prompts(), ["hi", "hi"]);
-    assert_eq!(
-        (log.input.input_tokens, log.calls[0].latency_ms),
-        (Some(60), Some(1000))
-    );
+    assert_eq!((log.input.input_tokens, log.calls[0].latency_ms), (Some(60), Some(1000)));
     let trace =
         json!({"id": "t", "timestamp": "2026-09-14 09:00:00", "bookmarked": false, "input": "hi"});
     assert!(refusal(lines(&[trace])).contains("export Langfuse's observations"));
@@ -212,11 +167,7 @@ fn other_layouts_of_gateways_are_read() {
     let spend = json!({"data": [{"request_id": "r", "startTime": "2026-09-14T09:00:00", "spend": 0.1, "messages": {}, "proxy_server_request": body, "prompt_tokens": 7}]});
     for record in [old_kong, portkey, logpush, spend] {
         let log = read(record.to_string());
-        assert_eq!(
-            (log.prompts(), &*log.requests[0].model),
-            (vec!["hi"], "m"),
-            "{record}"
-        );
+        assert_eq!((log.prompts(), &*log.requests[0].model), (vec!["hi"], "m"), "{record}");
         assert_eq!(
             (log.calls[0].time_ms, log.input.input_tokens),
             (Some(NINE), Some(7)),
@@ -234,16 +185,11 @@ fn wrappers_give_what_they_wrap() {
         let (start, end) = line.split_at(40);
         format!("{time} stdout P {start}\n{time} stderr F a warning\n{time} stdout F {end}\n")
     });
-    let events: Vec<_> = pairs
-        .lines()
-        .map(|line| json!({"timestamp": 1, "message": line}))
-        .collect();
+    let events: Vec<_> =
+        pairs.lines().map(|line| json!({"timestamp": 1, "message": line})).collect();
     for (label, text) in [
         ("Kubernetes", kubernetes),
-        (
-            "CloudWatch export",
-            wrapped(&|line| format!("{time} START\n{time} {line}\n")),
-        ),
+        ("CloudWatch export", wrapped(&|line| format!("{time} START\n{time} {line}\n"))),
         (
             "CloudWatch delivery",
             json!({"logGroup": "g", "logEvents": events[..5]}).to_string()
@@ -253,19 +199,12 @@ fn wrappers_give_what_they_wrap() {
             "a logger's prefix",
             wrapped(&|line| format!("2026-12-31 00:00:00,000 INFO app: {line}\n")),
         ),
-        (
-            "a search index",
-            wrapped(&|line| format!("{{\"_index\":\"llm\",\"_source\":{line}}}\n")),
-        ),
+        ("a search index", wrapped(&|line| format!("{{\"_index\":\"llm\",\"_source\":{line}}}\n"))),
     ] {
         read(text).equals(&read(&pairs), label);
     }
     let log = read("2026-09-14T09:00:00Z stdout F {\"prompt\":\"hi\"}\n");
-    assert_eq!(
-        log.calls[0].time_ms,
-        Some(NINE),
-        "the wrapper's time stands in"
-    );
+    assert_eq!(log.calls[0].time_ms, Some(NINE), "the wrapper's time stands in");
 }
 
 #[test]
@@ -273,19 +212,13 @@ fn split_lines_are_joined_across_chunks() {
     let record = format!("{}\n", json!({"prompt": "é\\n".repeat(9000)}));
     let letters: Vec<_> = record.chars().collect();
     let piece = |text: String, stream| {
-        format!(
-            "{}\n",
-            json!({"log": text, "stream": stream, "time": "2026-09-14T09:00:00Z"})
-        )
+        format!("{}\n", json!({"log": text, "stream": stream, "time": "2026-09-14T09:00:00Z"}))
     };
     let pieces = letters
         .chunks(5001)
         .map(|part| piece(part.iter().collect(), "stdout") + &piece("ok\n".into(), "stderr"));
     let log = read(pieces.collect::<String>().repeat(40));
-    assert_eq!(
-        (log.input.requests, log.distinct(), log.input.skipped),
-        (40, 1, 40 * 8)
-    );
+    assert_eq!((log.input.requests, log.distinct(), log.input.skipped), (40, 1, 40 * 8));
 }
 
 #[test]
@@ -297,10 +230,7 @@ fn access_logs_give_queries_and_bodies() {
         "\n::1 - - [14/Sep/2026:09:00:00 +0000] \"GET /health HTTP/1.1\" 200 5\n",
     ));
     assert_eq!(log.prompts(), ["a \"b\" é", "a+b c", "<none>"]);
-    assert_eq!(
-        (log.calls[0].time_ms, log.calls[0].latency_ms),
-        (Some(NINE), Some(250))
-    );
+    assert_eq!((log.calls[0].time_ms, log.calls[0].latency_ms), (Some(NINE), Some(250)));
     assert_eq!(
         (&*log.requests[1].params, log.calls[1].outcome),
         (r#"{"lang":"de","path":"/ask"}"#, Outcome::Refused)
@@ -313,33 +243,20 @@ fn home_made_logs_are_read_by_usual_names_or_by_mapping() {
     let log = read(
         "Date;Time;Question;Answer;User ID;Cost (USD);Cached\n14.09.2026;09:00:00;hi;ho;7;0,5;WAHR\n",
     );
+    assert_eq!((log.prompts(), log.requests[0].user.as_deref()), (vec!["hi"], Some("7")));
     assert_eq!(
-        (log.prompts(), log.requests[0].user.as_deref()),
-        (vec!["hi"], Some("7"))
-    );
-    assert_eq!(
-        (
-            log.calls[0].time_ms,
-            log.calls[0].price,
-            log.calls[0].cache_hit
-        ),
+        (log.calls[0].time_ms, log.calls[0].price, log.calls[0].cache_hit),
         (Some(NINE), Some(0.5), Some(true))
     );
 
     let record = json!({"at": NINE, "query": "SELECT 1", "x": {"body": "{\"frage\": [\"a\", \"b\"]}"}, "tags": ["t"]});
     let options = ReadOptions {
-        mapping: vec![
-            (Field::Prompt, "x.body.frage.-1".into()),
-            (Field::Time, "at".into()),
-        ],
+        mapping: vec![(Field::Prompt, "x.body.frage.-1".into()), (Field::Time, "at".into())],
         fields: vec!["tags.0".into(), "absent".into()],
         ..ReadOptions::default()
     };
     let log = read_with(&[record.to_string()], &options).unwrap();
-    assert_eq!(
-        (log.prompts(), log.calls[0].time_ms),
-        (vec!["b"], Some(NINE))
-    );
+    assert_eq!((log.prompts(), log.calls[0].time_ms), (vec!["b"], Some(NINE)));
     assert_eq!(log.requests[0].fields, [Some("t".into()), None]);
 }
 
@@ -353,32 +270,17 @@ fn a_programs_other_output_is_not_taken_for_prompts() {
         json!({"time": NINE, "cost": 0.5, "llm": {"prompt": "ho"}}),
         json!({"model": "m", "usage": {"prompt": 31, "completion": 5}}),
     ]));
-    assert_eq!(
-        (log.prompts(), log.input.skipped),
-        (vec!["hi", "ho", "<none>"], 3)
-    );
-    assert_eq!(
-        (log.calls[1].time_ms, log.calls[1].price),
-        (Some(NINE), Some(0.5))
-    );
+    assert_eq!((log.prompts(), log.input.skipped), (vec!["hi", "ho", "<none>"], 3));
+    assert_eq!((log.calls[1].time_ms, log.calls[1].price), (Some(NINE), Some(0.5)));
 }
 
 #[test]
 fn times_without_a_zone_are_local_unless_the_product_writes_utc() {
-    let options = ReadOptions {
-        time_zone: jiff::tz::offset(2).to_time_zone(),
-        ..ReadOptions::default()
-    };
+    let options =
+        ReadOptions { time_zone: jiff::tz::offset(2).to_time_zone(), ..ReadOptions::default() };
     let langfuse = lines(&sample_records("langfuse-observations.jsonl")[..2]);
-    let log = read_with(
-        &["timestamp,prompt\n2026-09-14 11:00,hi\n", &langfuse],
-        &options,
-    )
-    .unwrap();
-    assert_eq!(
-        log.each(|call| call.time_ms),
-        [Some(NINE), Some(NINE + 125)]
-    );
+    let log = read_with(&["timestamp,prompt\n2026-09-14 11:00,hi\n", &langfuse], &options).unwrap();
+    assert_eq!(log.each(|call| call.time_ms), [Some(NINE), Some(NINE + 125)]);
 }
 
 #[test]
@@ -387,10 +289,7 @@ fn a_home_made_log_may_share_keys_with_a_product() {
         json!({"type": "chat", "start_time": NINE, "trace_id": "t", "prompt": "a"}),
         json!({"call_type": "chat", "start_time": NINE, "prompt": "b"}),
     ]));
-    assert_eq!(
-        (log.prompts(), &*log.input.files[0].format),
-        (vec!["a", "b"], "plain")
-    );
+    assert_eq!((log.prompts(), &*log.input.files[0].format), (vec!["a", "b"], "plain"));
 }
 
 #[test]

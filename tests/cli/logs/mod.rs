@@ -50,11 +50,7 @@ impl Digest for Collect {
             answer: request.answer.map(Into::into),
             user: request.user.map(Into::into),
             category: request.category.map(Into::into),
-            fields: request
-                .fields
-                .iter()
-                .map(|field| field.as_deref().map(Into::into))
-                .collect(),
+            fields: request.fields.iter().map(|field| field.as_deref().map(Into::into)).collect(),
         });
         true
     }
@@ -74,10 +70,7 @@ struct Read {
 
 impl Read {
     fn prompts(&self) -> Vec<&str> {
-        self.requests
-            .iter()
-            .map(|request| request.prompt.as_deref().unwrap_or("<none>"))
-            .collect()
+        self.requests.iter().map(|request| request.prompt.as_deref().unwrap_or("<none>")).collect()
     }
 
     fn each<T>(&self, part: impl Fn(&Call) -> T) -> Vec<T> {
@@ -98,15 +91,8 @@ impl Read {
     /// Asserts that the same calls were read, wherever in their files they stood.
     #[track_caller]
     fn equals(&self, other: &Self, label: &str) {
-        let numbers = |call: &Call| {
-            (
-                call.time_ms,
-                call.latency_ms,
-                call.price,
-                call.outcome,
-                call.cache_hit,
-            )
-        };
+        let numbers =
+            |call: &Call| (call.time_ms, call.latency_ms, call.price, call.outcome, call.cache_hit);
         assert_eq!(self.requests, other.requests, "{label}");
         assert_eq!(self.each(numbers), other.each(numbers), "{label}");
         let tokens = |input: &Input| (input.input_tokens, input.output_tokens);
@@ -116,44 +102,24 @@ impl Read {
 
 fn read_paths(paths: &[PathBuf], options: &ReadOptions) -> anyhow::Result<Read> {
     let mut all = Vec::new();
-    let log = logs::read(
-        paths,
-        options,
-        &ProgressBar::hidden(),
-        Collect::default,
-        |batch| all.extend(batch),
-    )?;
+    let log = logs::read(paths, options, &ProgressBar::hidden(), Collect::default, |batch| {
+        all.extend(batch)
+    })?;
     assert_eq!(all.len(), log.calls.len());
-    let counted = all
-        .iter()
-        .zip(log.calls)
-        .filter(|(_, call)| !call.duplicate);
+    let counted = all.iter().zip(log.calls).filter(|(_, call)| !call.duplicate);
     let with_params = |(seen, call): (&Seen, Call)| {
         let params = all[call.params_from as usize].params.clone();
-        (
-            Seen {
-                params,
-                ..seen.clone()
-            },
-            call,
-        )
+        (Seen { params, ..seen.clone() }, call)
     };
     let (requests, calls) = counted.map(with_params).unzip();
-    Ok(Read {
-        input: log.input,
-        requests,
-        calls,
-    })
+    Ok(Read { input: log.input, requests, calls })
 }
 
 /// Reads files with these contents, named `0.log`, `1.log` and so on.
 fn read_with(contents: &[impl AsRef<[u8]>], options: &ReadOptions) -> anyhow::Result<Read> {
     let folder = Folder::new();
     let write = |(index, content)| folder.write(&format!("{index}.log"), content);
-    read_paths(
-        &contents.iter().enumerate().map(write).collect::<Vec<_>>(),
-        options,
-    )
+    read_paths(&contents.iter().enumerate().map(write).collect::<Vec<_>>(), options)
 }
 
 #[track_caller]
@@ -163,10 +129,7 @@ fn read(content: impl AsRef<[u8]>) -> Read {
 
 #[track_caller]
 fn refusal(content: impl AsRef<[u8]>) -> String {
-    format!(
-        "{:#}",
-        read_with(&[content], &ReadOptions::default()).unwrap_err()
-    )
+    format!("{:#}", read_with(&[content], &ReadOptions::default()).unwrap_err())
 }
 
 fn lines(records: &[Value]) -> String {
@@ -178,8 +141,5 @@ fn sample(name: &str) -> String {
 }
 
 fn sample_records(name: &str) -> Vec<Value> {
-    sample(name)
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect()
+    sample(name).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }

@@ -31,16 +31,9 @@ fn every_gateway_gives_the_same_prices_with_hits_priced_as_misses() {
         "kong.jsonl",
         "cloudflare.jsonl",
     ] {
-        assert_eq!(
-            sorted(name),
-            sorted("langfuse-observations.jsonl"),
-            "{name}"
-        );
+        assert_eq!(sorted(name), sorted("langfuse-observations.jsonl"), "{name}");
     }
-    assert_eq!(
-        micros(&read(sample("litellm-spendlogs.csv")))[3],
-        Some(13.65)
-    );
+    assert_eq!(micros(&read(sample("litellm-spendlogs.csv")))[3], Some(13.65));
 }
 
 #[test]
@@ -48,21 +41,13 @@ fn a_hit_without_its_miss_is_priced_from_the_models_other_calls() {
     let mut hit = call("own", 1000, 1, 0);
     hit["cache_hit"] = true.into();
     let bare_hit = json!({"prompt": "new", "model": "own", "cache_hit": true});
-    let log = read(lines(&[
-        call("own", 10, 10, 5e-5),
-        call("own", 30, 10, 7e-5),
-        hit,
-        bare_hit,
-    ]));
+    let log = read(lines(&[call("own", 10, 10, 5e-5), call("own", 30, 10, 7e-5), hit, bare_hit]));
     assert_eq!(micros(&log), [50.0, 70.0, 1004.0, 60.0].map(Some));
 }
 
 #[test]
 fn an_unknown_model_is_named_and_never_free() {
-    let log = read(lines(&[
-        call("home-grown", 10, 10, 0),
-        call("other", 10, 10, 1e-6),
-    ]));
+    let log = read(lines(&[call("home-grown", 10, 10, 0), call("other", 10, 10, 1e-6)]));
     assert_eq!(micros(&log), [None, Some(1.0)]);
     assert_eq!(log.input.unpriced_models, ["home-grown"]);
 }
@@ -77,10 +62,7 @@ fn published_prices_know_models_as_platforms_name_them() {
         "amazon.nova-lite-v1:0",
         "arn:aws:bedrock:us-east-1:0:inference-profile/us.anthropic.claude-sonnet-4-5-20250929-v1:0",
     ] {
-        assert!(
-            read(lines(&[call(model, 10, 10, ())])).calls[0].price > Some(0.0),
-            "{model}"
-        );
+        assert!(read(lines(&[call(model, 10, 10, ())])).calls[0].price > Some(0.0), "{model}");
     }
     let usage = json!({"input_tokens": 1000, "cache_read_input_tokens": 1000, "cache_creation_input_tokens": 1000, "output_tokens": 1000});
     let log =
@@ -97,19 +79,10 @@ fn logged_cost_comes_first_then_stated_prices_then_the_price_file() {
         "alias": {"alias_of": "gpt-4o"},
     });
     let mut options = ReadOptions::default();
+    options.prices.load(&Folder::new().write("prices.json", file.to_string())).unwrap();
     options
         .prices
-        .load(&Folder::new().write("prices.json", file.to_string()))
-        .unwrap();
-    options.prices.set(
-        "A",
-        ModelPrice {
-            input: 1.0,
-            output: 2.0,
-            cache_read: None,
-            cache_write: None,
-        },
-    );
+        .set("A", ModelPrice { input: 1.0, output: 2.0, cache_read: None, cache_write: None });
     let calls = [
         call("a", 1, 10, 9e-6),
         call("a", 1, 10, ()),

@@ -25,9 +25,7 @@ fn utf16(text: &str) -> Vec<u8> {
 
 /// As a database or a data frame writes records, with nested values as JSON.
 fn to_csv(records: &[Value]) -> Vec<u8> {
-    let keys = records
-        .iter()
-        .flat_map(|record| record.as_object().unwrap().keys());
+    let keys = records.iter().flat_map(|record| record.as_object().unwrap().keys());
     let header: std::collections::BTreeSet<_> = keys.collect();
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(&header).unwrap();
@@ -60,22 +58,13 @@ fn json_reads_alike_however_it_is_saved() {
             ("indented array", format!("{:#}", json!(records)).into()),
             (
                 "indented objects",
-                records
-                    .iter()
-                    .map(|record| format!("{record:#}\n"))
-                    .collect::<String>()
-                    .into(),
+                records.iter().map(|record| format!("{record:#}\n")).collect::<String>().into(),
             ),
             (
                 "API reply",
-                json!({"count": 1, "data": records, "meta": {"page": 1}})
-                    .to_string()
-                    .into(),
+                json!({"count": 1, "data": records, "meta": {"page": 1}}).to_string().into(),
             ),
-            (
-                "Windows",
-                format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
-            ),
+            ("Windows", format!("\u{feff}{}", text.replace('\n', "\r\n")).into()),
             ("UTF-16", utf16(&format!("\u{feff}{text}"))),
             ("gzip members", [gzip(start), gzip(end)].concat()),
             ("zstd", zstd::encode_all(text.as_bytes(), 1).unwrap()),
@@ -92,53 +81,34 @@ fn json_reads_alike_however_it_is_saved() {
 
 #[test]
 fn a_document_of_many_chunks_is_read_record_by_record() {
-    let records: Vec<_> = (0..3000)
-        .map(|n| json!({"prompt": format!("{n} \"}}]{{ {}", "é".repeat(300))}))
-        .collect();
+    let records: Vec<_> =
+        (0..3000).map(|n| json!({"prompt": format!("{n} \"}}]{{ {}", "é".repeat(300))})).collect();
     let clean = read(lines(&records));
-    let indented = read(format!(
-        "{:#}",
-        json!({"meta": {"a": [1]}, "result": {"items": records}})
-    ));
+    let indented = read(format!("{:#}", json!({"meta": {"a": [1]}, "result": {"items": records}})));
     indented.equals(&clean, "in an envelope");
     assert_eq!(indented.calls[2999].line, 9 + 2999 * 3);
     read(json!(records).to_string()).equals(&clean, "on one line");
     let table = read(to_csv(&records));
     table.equals(&clean, "as CSV");
-    assert_eq!(
-        (table.calls[2999].line, clean.calls[2999].line),
-        (3001, 3000)
-    );
+    assert_eq!((table.calls[2999].line, clean.calls[2999].line), (3001, 3000));
 }
 
 #[test]
 fn csv_reads_alike_however_a_spreadsheet_saves_it() {
     let clean = read(TABLE);
-    assert_eq!(
-        clean.prompts(),
-        ["Où est le café, s'il vous plaît ?", "two\nlines"]
-    );
+    assert_eq!(clean.prompts(), ["Où est le café, s'il vous plaît ?", "two\nlines"]);
     assert_eq!(clean.each(|call| call.line), [2, 3]);
     assert_eq!(
-        (
-            clean.requests[0].answer.as_deref(),
-            &clean.requests[1].answer
-        ),
+        (clean.requests[0].answer.as_deref(), &clean.requests[1].answer),
         (Some("À côté du \"théâtre\""), &None)
     );
     let german = "sep=;\r\nBericht;;;;\r\n;;;;\r\nTimestamp;Prompt;Response;Cost;Latency (ms);\r\n\
         14.09.2026 09:00;Où est le café, s'il vous plaît ?;\"À côté du \"\"théâtre\"\"\";0,002;1.234;\r\n;;;;\r\n\r\n\
         15.09.2026 09:00;\"two\nlines\";;0,125;80;\r\nTotal;;;0,127;1.314;\r\n";
-    let tabs = TABLE
-        .replace(", ", "\0")
-        .replace(',', "\t")
-        .replace('\0', ", ");
+    let tabs = TABLE.replace(", ", "\0").replace(',', "\t").replace('\0', ", ");
     for (label, bytes) in [
         ("semicolons", german.into()),
-        (
-            "Windows-1252",
-            encoding_rs::WINDOWS_1252.encode(german).0.into_owned(),
-        ),
+        ("Windows-1252", encoding_rs::WINDOWS_1252.encode(german).0.into_owned()),
         ("Unicode text", utf16(&format!("\u{feff}{tabs}"))),
         ("UTF-16 without a mark", utf16(TABLE)),
         ("old Mac", TABLE.replace('\n', "\r").into()),
@@ -161,10 +131,7 @@ fn csv_reads_alike_however_a_spreadsheet_saves_it() {
     let data_frame =
         "messages,usage.prompt_tokens\n\"[{'role': 'user', 'content': \"\"it's\"\"}]\",7.0\n";
     assert_eq!(
-        (
-            read(data_frame).prompts(),
-            read(data_frame).input.input_tokens
-        ),
+        (read(data_frame).prompts(), read(data_frame).input.input_tokens),
         (vec!["it's"], Some(7))
     );
 }
@@ -175,33 +142,21 @@ fn a_legacy_encoding_is_found_however_late_it_shows() {
         (encoding_rs::WINDOWS_1251, "Как сбросить пароль от почты?"),
         (encoding_rs::GBK, "如何重置密码？退货需要多长时间？"),
     ] {
-        let text = format!(
-            "prompt\n{}{prompt}\n",
-            format!("{}\n", "a".repeat(999)).repeat(600)
-        );
-        assert_eq!(
-            read(encoding.encode(&text).0).prompts().last(),
-            Some(&prompt)
-        );
+        let text = format!("prompt\n{}{prompt}\n", format!("{}\n", "a".repeat(999)).repeat(600));
+        assert_eq!(read(encoding.encode(&text).0).prompts().last(), Some(&prompt));
     }
 }
 
 #[test]
 fn day_and_month_are_settled_by_the_log_or_by_the_user() {
     let dated = |dates: &[&str]| {
-        dates.iter().fold("time,prompt\n".to_owned(), |text, date| {
-            format!("{text}{date} 10:00,hi\n")
-        })
+        dates
+            .iter()
+            .fold("time,prompt\n".to_owned(), |text, date| format!("{text}{date} 10:00,hi\n"))
     };
     let first_day = |log: super::Read| log.input.first_time.unwrap().to_string()[..10].to_owned();
-    assert_eq!(
-        first_day(read(dated(&["12/01/2027", "13/01/2027"]))),
-        "2027-01-12"
-    );
-    assert_eq!(
-        first_day(read(dated(&["1/12/2027", "1/13/2027"]))),
-        "2027-01-12"
-    );
+    assert_eq!(first_day(read(dated(&["12/01/2027", "13/01/2027"]))), "2027-01-12");
+    assert_eq!(first_day(read(dated(&["1/12/2027", "1/13/2027"]))), "2027-01-12");
     let ambiguous = dated(&["01/01/2027", "02/03/2027"]);
     assert!(refusal(&ambiguous).contains("line 3: the date is ambiguous"));
     let options = ReadOptions {
@@ -210,10 +165,7 @@ fn day_and_month_are_settled_by_the_log_or_by_the_user() {
         ..ReadOptions::default()
     };
     let log = read_with(&[ambiguous + "03/02/2027 10:00,hi\n"], &options).unwrap();
-    assert_eq!(
-        (log.input.requests, first_day(log)),
-        (1, "2027-02-03".to_owned())
-    );
+    assert_eq!((log.input.requests, first_day(log)), (1, "2027-02-03".to_owned()));
     assert_eq!(
         read("time,prompt\n10,a\n46279,b\n").each(|call| call.time_ms),
         [Some(10_000), Some(46_279_000)]
@@ -232,18 +184,8 @@ fn a_folder_may_hold_other_files() {
     folder.write("export/README.md", "# Logs\nOf last week.\n");
     folder.write("export/.DS_Store", [0, 1, 2]);
     let paths = [folder.path("export"), folder.path("export/day/00.json.gz")];
-    let log = read_paths(
-        &paths,
-        &ReadOptions {
-            strict: true,
-            ..ReadOptions::default()
-        },
-    )
-    .unwrap();
-    log.equals(
-        &read(sample("litellm-standard.jsonl")),
-        "one file for each call",
-    );
+    let log = read_paths(&paths, &ReadOptions { strict: true, ..ReadOptions::default() }).unwrap();
+    log.equals(&read(sample("litellm-standard.jsonl")), "one file for each call");
     assert_eq!((log.input.skipped, log.input.duplicates), (0, 0));
     assert!(log.input.warnings[0].ends_with("README.md was left out: it holds no requests"));
 }

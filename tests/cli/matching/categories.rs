@@ -25,10 +25,7 @@ fn configured() -> Categories {
 #[test]
 fn built_in_keywords_sort_three_languages() {
     let text = std::fs::read_to_string(fixture("pairs/categories.tsv")).unwrap();
-    let rows = text
-        .lines()
-        .skip(1)
-        .map(|row| row.split_once('\t').unwrap());
+    let rows = text.lines().skip(1).map(|row| row.split_once('\t').unwrap());
     let (expected, prompts): (Vec<_>, Vec<_>) = rows.unzip();
     let found = keyed(&Folder::new(), &[], &prompts);
     let wrong: Vec<_> = (prompts.iter().zip(expected).zip(&found))

@@ -8,20 +8,13 @@ fn the_documented_keys_are_what_key_prints() {
     for args in [&[][..], &["--model", "gpt-4o", "--user", "42"]] {
         let found = keyed(&Folder::new(), args, &[prompt]);
         assert_eq!(found[0]["text"], "what is your return policy");
-        assert!(
-            page.contains(found[0]["key"].as_str().unwrap()),
-            "{found:?}"
-        );
+        assert!(page.contains(found[0]["key"].as_str().unwrap()), "{found:?}");
     }
 }
 
 #[test]
 fn each_level_merges_more() {
-    let prompts = [
-        "How do I return it?",
-        "how do i return it",
-        "How can I return it",
-    ];
+    let prompts = ["How do I return it?", "how do i return it", "How can I return it"];
     let distinct = |level| {
         let mut keys = keyed(&Folder::new(), &["--match", level], &prompts);
         keys.dedup_by_key(|prompt| prompt["key"].clone());
@@ -41,10 +34,8 @@ fn no_part_of_a_key_can_pass_for_another() {
 fn secrets_and_private_prompts_need_unmask() {
     let prompts = ["Write to Ann@example.com", "What is my balance?"];
     let folder = Folder::new();
-    let (hidden, shown) = (
-        keyed(&folder, &[], &prompts),
-        keyed(&folder, &["--unmask", "--user", "7"], &prompts),
-    );
+    let (hidden, shown) =
+        (keyed(&folder, &[], &prompts), keyed(&folder, &["--unmask", "--user", "7"], &prompts));
     assert!(!hidden[0]["text"].as_str().unwrap().contains("ann@"));
     assert!(hidden[1]["text"].is_null() && hidden[1]["cacheable"] == false);
     assert_eq!(shown[0]["text"], "write to ann@example.com");
@@ -56,9 +47,7 @@ fn prompts_saved_on_windows_get_the_same_keys() {
     let run = |bytes: Vec<u8>| {
         let mut command = Folder::new().command(&["key", "--match", "exact"]);
         command.current_dir(std::env::temp_dir());
-        Run::from(command.write_stdin(bytes).output().unwrap())
-            .exits(0)
-            .stdout
+        Run::from(command.write_stdin(bytes).output().unwrap()).exits(0).stdout
     };
     let windows = "\u{feff}如何退货\r\n\r\nhours\r\n";
     let clean = run("如何退货\n\nhours".into());

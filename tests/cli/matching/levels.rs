@@ -51,10 +51,7 @@ fn code_and_other_languages_keep_every_word() {
         "як повернути товари",
     ];
     assert_eq!(similar("", &prompts), prompts);
-    assert_ne!(
-        normalized("if a:\n    b()\n    c()"),
-        normalized("if a:\n    b()\nc()")
-    );
+    assert_ne!(normalized("if a:\n    b()\n    c()"), normalized("if a:\n    b()\nc()"));
 }
 
 #[test]

@@ -53,9 +53,8 @@ mod with_the_model {
     fn no_different_minimal_pair_merges_at_any_threshold() {
         let pairs = pairs("minimal-pairs.tsv");
         let different = pairs.iter().filter(|pair| !pair.2).zip(0..);
-        let prompts: Vec<_> = different
-            .flat_map(|((a, b, _), scope)| [(scope, &**a), (scope, &**b)])
-            .collect();
+        let prompts: Vec<_> =
+            different.flat_map(|((a, b, _), scope)| [(scope, &**a), (scope, &**b)]).collect();
         assert_eq!(leaders(&sweep(&prompts), 0), vec![None; prompts.len()]);
     }
 
@@ -63,12 +62,7 @@ mod with_the_model {
     fn text_that_the_model_cannot_read_in_full_never_merges() {
         let long = "Please answer the question that follows this text. ".repeat(30);
         let texts = [format!("{long} Cats?"), format!("{long} Dogs?")];
-        let sweep = sweep(&[
-            (1, &texts[0]),
-            (1, &texts[1]),
-            (2, "what is 𓀀"),
-            (2, "what is 𓀁"),
-        ]);
+        let sweep = sweep(&[(1, &texts[0]), (1, &texts[1]), (2, "what is 𓀀"), (2, "what is 𓀁")]);
         assert_eq!((sweep.unreadable, leaders(&sweep, 0)), (4, vec![None; 4]));
     }
 
@@ -80,17 +74,9 @@ mod with_the_model {
         assert_eq!((sweep.embedded, sweep.candidates), (LIMIT, 3 * LIMIT));
         let estimate = sweep.steps[0].estimate.unwrap();
         let truth = (3 * LIMIT - 1) as f64;
-        assert!(
-            estimate.low <= truth && truth <= estimate.high,
-            "{estimate:?}"
-        );
+        assert!(estimate.low <= truth && truth <= estimate.high, "{estimate:?}");
         let found = leaders(&sweep, 0);
-        assert!(
-            found
-                .iter()
-                .flatten()
-                .all(|&at| found[at as usize].is_none())
-        );
+        assert!(found.iter().flatten().all(|&at| found[at as usize].is_none()));
     }
 
     #[test]
@@ -110,21 +96,12 @@ mod with_the_model {
             1800000120,Tell me a joke";
         folder.write("log.csv", log);
         let report = |args: &[&str]| {
-            folder.json(
-                &[
-                    args,
-                    &["log.csv", "--match", "semantic", "--threshold", "0.8"],
-                ]
-                .concat(),
-            )
+            folder.json(&[args, &["log.csv", "--match", "semantic", "--threshold", "0.8"]].concat())
         };
         let repeats = report(&["repeats"]);
         assert_eq!(repeats["levels"]["similar"]["distinct"], 3);
         assert_eq!(repeats["levels"]["semantic"]["distinct"], 2);
-        assert_eq!(
-            repeats["semantic"]["worst_pairs"].as_array().unwrap().len(),
-            1
-        );
+        assert_eq!(repeats["semantic"]["worst_pairs"].as_array().unwrap().len(), 1);
         assert_eq!(report(&["simulate", "--ttl", "1h"])["total"]["hits"], 1);
         assert_eq!(report(&["recommend"])["categories"][0]["hit_rate"], 0.5);
     }

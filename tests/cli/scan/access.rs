@@ -13,10 +13,7 @@ fn as_user(redis: &Redis, rules: &str) -> String {
 }
 
 fn add_to_database(redis: &Redis, database: &str) {
-    redis.pipe([
-        vec!["SELECT", database],
-        vec!["SET", "item:1", "v", "EX", "900"],
-    ]);
+    redis.pipe([vec!["SELECT", database], vec!["SET", "item:1", "v", "EX", "900"]]);
 }
 
 #[test]
@@ -38,17 +35,8 @@ fn every_way_of_naming_a_server_reaches_it() {
     }
     let folder = Folder::new();
     let mut command = folder.command(&["scan", "--format", "json"]);
-    saw_all(
-        command
-            .env("REDIS_URL", redis.url())
-            .output()
-            .unwrap()
-            .into(),
-        30,
-    );
-    scan(&[&redis.url(), "-p", &port])
-        .exits(2)
-        .says("name the server once");
+    saw_all(command.env("REDIS_URL", redis.url()).output().unwrap().into(), 30);
+    scan(&[&redis.url(), "-p", &port]).exits(2).says("name the server once");
     scan(&[""]).exits(2).says("is its variable set");
 }
 
@@ -59,20 +47,14 @@ fn a_password_comes_from_the_flag_then_the_url_then_the_environment() {
     let run = |args: &[&str], variable: &str| -> Run {
         let folder = Folder::new();
         let mut command = folder.command(&[&["scan", "--format", "json"], args].concat());
-        command
-            .env("REDISCLI_AUTH", variable)
-            .output()
-            .unwrap()
-            .into()
+        command.env("REDISCLI_AUTH", variable).output().unwrap().into()
     };
     saw_all(run(&[&redis.url()], "p#ss/w@rd?"), 30);
     saw_all(run(&[&with("p#ss/w@rd?")], "wrong"), 30);
     saw_all(run(&[&with("p%23ss%2Fw%40rd%3F")], ""), 30);
     saw_all(run(&[&with("wrong"), "-a", "p#ss/w@rd?"], "wrong"), 30);
     run(&[&redis.url()], "").exits(3).says("needs a password");
-    run(&[&redis.url()], "wrong")
-        .exits(3)
-        .says("authentication failed");
+    run(&[&redis.url()], "wrong").exits(3).says("authentication failed");
 }
 
 #[test]
@@ -92,21 +74,11 @@ fn a_password_that_the_server_does_not_need_is_harmless() {
 fn every_database_is_scanned_unless_one_is_picked() {
     let redis = loaded("", 29);
     add_to_database(&redis, "7");
-    assert_eq!(
-        saw_all(scan(&[&redis.url()]), 30)["scan"]["databases"],
-        json!([0, 7])
-    );
+    assert_eq!(saw_all(scan(&[&redis.url()]), 30)["scan"]["databases"], json!([0, 7]));
     saw_all(scan(&[&format!("{}/0", redis.url())]), 29);
-    let picked = scan(&[&format!("{}/0", redis.url()), "-n", "7"])
-        .exits(0)
-        .json();
-    assert_eq!(
-        (&picked["scan"]["keys"], &picked["scan"]["databases"]),
-        (&json!(1), &json!([7]))
-    );
-    scan(&[&redis.url(), "-n", "99"])
-        .exits(3)
-        .says("out of range");
+    let picked = scan(&[&format!("{}/0", redis.url()), "-n", "7"]).exits(0).json();
+    assert_eq!((&picked["scan"]["keys"], &picked["scan"]["databases"]), (&json!(1), &json!([7])));
+    scan(&[&redis.url(), "-n", "99"]).exits(3).says("out of range");
 }
 
 #[test]
@@ -171,12 +143,8 @@ fn keys_that_the_user_may_not_read_are_never_passed() {
     let url = as_user(&redis, "~item:* +@all");
     assert_eq!(saw_some(scan(&[&url]), "denied the TTLs of 2 keys"), 30);
     saw_all(scan(&[&url, "--pattern", "item:*"]), 30);
-    scan(&[&as_user(&redis, "~* +@all -scan")])
-        .exits(3)
-        .says("add +scan");
-    scan(&[&as_user(&redis, "~* +scan +info")])
-        .exits(3)
-        .says("add +pttl");
+    scan(&[&as_user(&redis, "~* +@all -scan")]).exits(3).says("add +scan");
+    scan(&[&as_user(&redis, "~* +scan +info")]).exits(3).says("add +pttl");
 }
 
 #[test]

@@ -40,8 +40,7 @@ impl Cluster {
         }
         let is_ready = |node: &Redis| {
             let view: String = node.query("CLUSTER NODES");
-            node.query::<String>("CLUSTER INFO")
-                .contains("cluster_state:ok")
+            node.query::<String>("CLUSTER INFO").contains("cluster_state:ok")
                 && view.lines().count() == self.nodes.len()
                 && !view.contains("handshake")
         };
@@ -77,11 +76,7 @@ impl Cluster {
 
     fn hand_over(&self) {
         for node in [1, 0, 2] {
-            self.nodes[node].run(&format!(
-                "CLUSTER SETSLOT {} NODE {}",
-                TAGS[0].1,
-                self.id(1)
-            ));
+            self.nodes[node].run(&format!("CLUSTER SETSLOT {} NODE {}", TAGS[0].1, self.id(1)));
         }
     }
 }
@@ -110,11 +105,7 @@ fn every_shard_is_scanned_from_any_address() {
         assert_eq!(calls(&cluster.nodes[0], command), 0, "{command}");
     }
     assert!(calls(&cluster.nodes[3], "pttl") >= 100);
-    assert!(
-        on_replicas["scan"]["not_checked"]
-            .to_string()
-            .contains("the primary was scanned")
-    );
+    assert!(on_replicas["scan"]["not_checked"].to_string().contains("the primary was scanned"));
 
     for node in &cluster.nodes {
         let report = saw_all(scan(&[&node.url()]), 600);
@@ -132,24 +123,11 @@ fn a_cluster_that_hides_its_nodes_is_not_taken_for_one_server() {
     let cluster = Cluster::with([100, 200, 300]);
     let with = |rules: &str| {
         for node in &cluster.nodes {
-            node.run(&format!(
-                "ACL SETUSER audit reset on >pw ~* +scan +pttl {rules}"
-            ));
+            node.run(&format!("ACL SETUSER audit reset on >pw ~* +scan +pttl {rules}"));
         }
-        scan(&[
-            &cluster.nodes[0].url(),
-            "--user",
-            "audit",
-            "-a",
-            "pw",
-            "-n",
-            "0",
-        ])
+        scan(&[&cluster.nodes[0].url(), "--user", "audit", "-a", "pw", "-n", "0"])
     };
-    assert_eq!(
-        saw_some(with("-info"), "will not name the other nodes"),
-        100
-    );
+    assert_eq!(saw_some(with("-info"), "will not name the other nodes"), 100);
     saw_all(with("+cluster|slots"), 600);
     saw_all(with("+cluster|nodes"), 600);
 }
@@ -159,10 +137,7 @@ fn a_dead_shard_leaves_the_scan_incomplete() {
     let mut cluster = Cluster::with([100, 200, 300]);
     cluster.nodes[2].kill();
     let run = scan(&[&cluster.nodes[0].url(), "--timeout", "1"]);
-    assert_eq!(
-        saw_some(run, &format!(":{} failed", cluster.nodes[2].port)),
-        300
-    );
+    assert_eq!(saw_some(run, &format!(":{} failed", cluster.nodes[2].port)), 300);
 }
 
 #[test]
@@ -202,7 +177,5 @@ fn a_failover_moves_the_scan_to_the_new_primary() {
 #[test]
 fn a_lone_node_announces_no_host() {
     saw_all(scan(&[&lone_node("").url()]), 30);
-    scan(&[&Redis::with(CONFIG).url()])
-        .exits(3)
-        .says("No node serves");
+    scan(&[&Redis::with(CONFIG).url()]).exits(3).says("No node serves");
 }

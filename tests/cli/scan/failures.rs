@@ -27,10 +27,7 @@ fn a_lost_connection_resumes_where_it_was() {
 #[test]
 fn without_info_a_lost_connection_may_hide_a_restart() {
     let mut redis = loaded("user audit on >pw ~* +scan +pttl", 3000);
-    let paused = Paused::scan(
-        &[&redis.url(), "--user", "audit", "-a", "pw", "-n", "0"],
-        &redis,
-    );
+    let paused = Paused::scan(&[&redis.url(), "--user", "audit", "-a", "pw", "-n", "0"], &redis);
     redis.restart();
     saw_all(paused.finish(), 3000);
 }
@@ -40,14 +37,9 @@ fn a_script_that_blocks_the_server_is_waited_out() {
     let redis = loaded("lua-time-limit 1", 3000);
     let paused = Paused::scan(&[&redis.url()], &redis);
     let (mut script, mut watcher) = (redis.connect(), redis.connect());
-    let endless = redis::cmd("EVAL")
-        .arg("while true do end")
-        .arg(0)
-        .get_packed_command();
+    let endless = redis::cmd("EVAL").arg("while true do end").arg(0).get_packed_command();
     script.send_packed_command(&endless).unwrap();
-    wait_until("the script blocks", || {
-        redis::cmd("DBSIZE").exec(&mut watcher).is_err()
-    });
+    wait_until("the script blocks", || redis::cmd("DBSIZE").exec(&mut watcher).is_err());
     paused.signal("CONT");
     std::thread::sleep(std::time::Duration::from_millis(300));
     redis::cmd("SCRIPT").arg("KILL").exec(&mut watcher).unwrap();
@@ -94,14 +86,8 @@ fn keys_that_vanish_are_ignored_and_none_counts_twice() {
     redis.pipe(doomed().map(|key| vec!["DEL".to_owned(), key]));
     let report = paused.finish().exits(0).json();
     let patterns = report["patterns"].as_array().unwrap();
-    let kept = patterns
-        .iter()
-        .find(|it| it["pattern"] == "item:{int}")
-        .unwrap();
-    assert_eq!(
-        (kept["keys"].as_u64(), report["scan"]["no_ttl"].as_u64()),
-        (Some(1000), Some(100))
-    );
+    let kept = patterns.iter().find(|it| it["pattern"] == "item:{int}").unwrap();
+    assert_eq!((kept["keys"].as_u64(), report["scan"]["no_ttl"].as_u64()), (Some(1000), Some(100)));
 }
 
 #[test]
@@ -116,10 +102,7 @@ fn ctrl_c_prints_what_there_is() {
 fn a_budget_marks_every_figure() {
     let redis = loaded("", 5000);
     let url = redis.url();
-    assert_eq!(
-        saw_some(scan(&[&url, "--max-keys", "700"]), "--max-keys"),
-        700
-    );
+    assert_eq!(saw_some(scan(&[&url, "--max-keys", "700"]), "--max-keys"), 700);
     saw_all(scan(&[&url, "--max-keys", "5000"]), 5000);
     let slow = scan(&[&url, "--max-time", "2s", "--max-rate", "500"]);
     assert!(saw_some(slow, "--max-time") < 1200);
@@ -135,12 +118,7 @@ fn a_budget_marks_every_figure() {
             .filter(|line| line.contains('█'))
             .all(|line| line.contains('≥'))
     );
-    assert!(
-        cut("histogram", "csv")
-            .lines()
-            .skip(1)
-            .all(|line| line.ends_with(",false"))
-    );
+    assert!(cut("histogram", "csv").lines().skip(1).all(|line| line.ends_with(",false")));
     assert!(cut("scan", "prometheus").contains("partial=\"true\"} 700\n"));
 }
 
@@ -161,9 +139,7 @@ fn a_replica_that_is_cut_off_is_not_taken_at_its_word() {
 fn an_unwritable_file_fails_before_the_scan() {
     let redis = loaded("", 30);
     for flag in ["--output", "--save"] {
-        scan(&[&redis.url(), flag, "no/such/folder/out"])
-            .exits(2)
-            .says("cannot write");
+        scan(&[&redis.url(), flag, "no/such/folder/out"]).exits(2).says("cannot write");
     }
     assert_eq!(calls(&redis, "scan"), 0);
 }

@@ -15,8 +15,7 @@ fn total(rows: &Value, field: &str) -> u64 {
 fn used(distribution: &Value) -> Value {
     let buckets = distribution["buckets"].as_array().unwrap().iter();
     let used = buckets.filter(|bucket| bucket["keys"] != 0);
-    used.map(|bucket| json!([bucket["to_seconds"], bucket["keys"]]))
-        .collect()
+    used.map(|bucket| json!([bucket["to_seconds"], bucket["keys"]])).collect()
 }
 
 fn shop() -> Redis {
@@ -32,10 +31,7 @@ fn shop() -> Redis {
 fn counts_add_up_to_the_servers() {
     let redis = shop();
     let report = Folder::new().json(&["histogram", &redis.url(), "--by-pattern"]);
-    assert_eq!(
-        used(&report),
-        json!([[1800, 400], [259_200, 50], [null, 1]])
-    );
+    assert_eq!(used(&report), json!([[1800, 400], [259_200, 50], [null, 1]]));
     assert_eq!(report["scan"]["no_ttl"], 7);
     assert_eq!(report["scan"]["keys"], redis.query::<u64>("DBSIZE"));
     assert_eq!(report["patterns"][0]["pattern"], "page:{int}");
@@ -50,9 +46,7 @@ fn counts_add_up_to_the_servers() {
 #[test]
 fn one_pattern_is_picked_by_a_glob_or_as_printed() {
     let (redis, folder) = (shop(), Folder::new());
-    folder
-        .run(&["scan", &redis.url(), "--save", "saved"])
-        .exits(0);
+    folder.run(&["scan", &redis.url(), "--save", "saved"]).exits(0);
     for target in [&redis.url(), "saved"] {
         for pattern in ["user:*:cart", "user:{int}:cart"] {
             let report = folder.json(&["histogram", target, "--pattern", pattern]);
@@ -65,36 +59,23 @@ fn one_pattern_is_picked_by_a_glob_or_as_printed() {
     }
     let part = folder.json(&["histogram", &redis.url(), "--pattern", "page:1?"]);
     assert_eq!(part["scan"]["keys"], 10);
-    folder
-        .run(&["histogram", "saved", "--pattern", "page:1?"])
-        .exits(2)
-        .says("live server");
+    folder.run(&["histogram", "saved", "--pattern", "page:1?"]).exits(2).says("live server");
 }
 
 #[test]
 fn memory_follows_the_sizes_of_the_keys() {
     let redis = loaded("", 1000);
     let value = "x".repeat(10_000);
-    let set = |n| {
-        ["SET", &format!("report:{n}"), &value, "EX", "250"]
-            .map(String::from)
-            .to_vec()
-    };
+    let set = |n| ["SET", &format!("report:{n}"), &value, "EX", "250"].map(String::from).to_vec();
     redis.pipe((100..200).map(set));
     let each: u64 = redis.query("MEMORY USAGE report:100");
     let report = Folder::new().json(&["histogram", &redis.url(), "--by", "memory"]);
     let estimate = report["buckets"][3]["estimated_bytes"].as_u64().unwrap();
     assert!(estimate.abs_diff(100 * each) < each, "{estimate}");
 
-    let table = Folder::new()
-        .run(&["histogram", &redis.url(), "--by", "memory"])
-        .exits(0)
-        .stdout;
+    let table = Folder::new().run(&["histogram", &redis.url(), "--by", "memory"]).exits(0).stdout;
     let longest = table.lines().max_by_key(|line| line.matches('█').count());
-    assert!(
-        table.contains("Est. memory") && longest.unwrap().contains("iB"),
-        "{table}"
-    );
+    assert!(table.contains("Est. memory") && longest.unwrap().contains("iB"), "{table}");
 }
 
 #[test]
@@ -102,11 +83,7 @@ fn a_slow_scan_does_not_smear_an_expiry() {
     let redis = Redis::start();
     let (now, _): (u64, u64) = redis.query("TIME");
     let at = ((now + 600) * 1000 + 100).to_string();
-    let set = |n| {
-        ["SET", &format!("page:{n}"), "v", "PXAT", &at]
-            .map(String::from)
-            .to_vec()
-    };
+    let set = |n| ["SET", &format!("page:{n}"), "v", "PXAT", &at].map(String::from).to_vec();
     redis.pipe((0..1000).map(set));
     let report = Folder::new().json(&["histogram", &redis.url(), "--max-rate", "400"]);
     let busiest = &report["timeline"]["busiest_second"];
@@ -119,15 +96,6 @@ fn a_slow_scan_does_not_smear_an_expiry() {
 fn an_empty_server_has_an_empty_histogram() {
     let redis = Redis::start();
     let report = Folder::new().json(&["histogram", &redis.url()]);
-    assert_eq!(
-        (used(&report), &report["timeline"]["steps"]),
-        (json!([]), &json!([]))
-    );
-    assert!(
-        Folder::new()
-            .run(&["histogram", &redis.url()])
-            .exits(0)
-            .stdout
-            .contains("0 keys")
-    );
+    assert_eq!((used(&report), &report["timeline"]["steps"]), (json!([]), &json!([])));
+    assert!(Folder::new().run(&["histogram", &redis.url()]).exits(0).stdout.contains("0 keys"));
 }

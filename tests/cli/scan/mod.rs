@@ -51,11 +51,7 @@ fn saw_all(run: Run, keys: u64) -> Value {
 fn saw_some(run: Run, reason: &str) -> u64 {
     let report = run.exits(3).says(reason).json();
     assert_eq!(report["scan"]["complete"], false);
-    assert!(
-        report["scan"]["incomplete_because"]
-            .to_string()
-            .contains(reason)
-    );
+    assert!(report["scan"]["incomplete_because"].to_string().contains(reason));
     report["scan"]["keys"].as_u64().unwrap()
 }
 
@@ -66,17 +62,12 @@ fn calls(redis: &Redis, command: &str) -> u64 {
 }
 
 fn signal(pid: u32, name: &str) {
-    let kill = Command::new("sh")
-        .args(["-c", &format!("kill -s {name} {pid}")])
-        .status();
+    let kill = Command::new("sh").args(["-c", &format!("kill -s {name} {pid}")]).status();
     assert!(kill.unwrap().success());
 }
 
 /// A scan that is frozen part of the way through, for as long as the test needs.
-struct Paused(
-    Option<Child>,
-    #[expect(dead_code, reason = "the scan runs in it")] Folder,
-);
+struct Paused(Option<Child>, #[expect(dead_code, reason = "the scan runs in it")] Folder);
 
 impl Paused {
     /// Starts a slow scan, and freezes it once it has read some pages from `watched`.

@@ -12,25 +12,17 @@ use crate::support::redis::Redis;
 fn each_pattern_has_its_counts_role_type_and_size() {
     let redis = Redis::start();
     redis.load((10_000..30_000).map(|n| (format!("cache:page:{n}"), Some(HOUR_MS))));
-    redis.pipe((100..140).map(|n| {
-        ["HSET", &format!("session:{n}"), "f", "v"]
-            .map(String::from)
-            .into()
-    }));
+    redis.pipe(
+        (100..140).map(|n| ["HSET", &format!("session:{n}"), "f", "v"].map(String::from).into()),
+    );
     let each: u64 = redis.query("MEMORY USAGE session:100");
     let report = scan(&[&redis.url()]).exits(0).json();
     let fields = |n: usize| {
         let pattern = &report["patterns"][n];
         json!(["pattern", "keys", "no_ttl", "role", "type"].map(|field| &pattern[field]))
     };
-    assert_eq!(
-        fields(0),
-        json!(["cache:page:{int}", 20_000, 0, "cache", "string"])
-    );
-    assert_eq!(
-        fields(1),
-        json!(["session:{int}", 40, 40, "session", "hash"])
-    );
+    assert_eq!(fields(0), json!(["cache:page:{int}", 20_000, 0, "cache", "string"]));
+    assert_eq!(fields(1), json!(["session:{int}", 40, 40, "session", "hash"]));
     assert_eq!(report["patterns"][1]["estimated_bytes"], 40 * each);
     assert_eq!(report["patterns"][1]["median_ttl_seconds"], json!(null));
     assert_eq!(report["scan"]["server"], redis.url());
@@ -51,9 +43,7 @@ fn metrics_are_bounded_distinct_and_add_up() {
         let samples: Vec<_> = samples.map(|line| line.rsplit_once(' ').unwrap()).collect();
         let names: HashSet<_> = samples.iter().map(|(name, _)| name).collect();
         assert_eq!(names.len(), samples.len(), "{text}");
-        let keys = samples
-            .iter()
-            .filter(|(name, _)| name.starts_with("ttlscope_pattern_keys{"));
+        let keys = samples.iter().filter(|(name, _)| name.starts_with("ttlscope_pattern_keys{"));
         let keys: Vec<u64> = keys.map(|(_, value)| value.parse().unwrap()).collect();
         assert_eq!((keys.len(), keys.iter().sum()), (series, 160), "{text}");
     }
@@ -65,16 +55,11 @@ fn hashes_whose_fields_expire_are_pointed_out() {
     redis.run("HSET visits today 1");
     // Redis before 7.4 has no such hashes.
     let mut expire = redis::cmd("HEXPIRE");
-    let has_them = expire
-        .arg(&["visits", "600", "FIELDS", "1", "today"])
-        .exec(&mut redis.connect())
-        .is_ok();
+    let has_them =
+        expire.arg(&["visits", "600", "FIELDS", "1", "today"]).exec(&mut redis.connect()).is_ok();
     let report = saw_all(scan(&[&redis.url()]), 1);
     let remark = "fields that expire in 1 of the hashes";
-    assert_eq!(
-        report["scan"]["not_checked"].to_string().contains(remark),
-        has_them
-    );
+    assert_eq!(report["scan"]["not_checked"].to_string().contains(remark), has_them);
 }
 
 #[test]
@@ -83,14 +68,7 @@ fn a_queue_that_cannot_be_measured_is_not_passed() {
     redis.pipe([vec!["RPUSH", "mail", "a", "b", "c"]]);
     let folder = Folder::new();
     folder.write("ttlscope.toml", "[lint.queues]\nmail = 2\nabsent = 2\n");
-    let args = [
-        "scan",
-        &redis.url(),
-        "--format=json",
-        "--save=saved",
-        "--user=audit",
-        "-apw",
-    ];
+    let args = ["scan", &redis.url(), "--format=json", "--save=saved", "--user=audit", "-apw"];
     saw_some(folder.run(&args), "add +llen");
 
     folder.run(&args[..4]).exits(0);

@@ -23,31 +23,20 @@ fn every_output(target: &str, flags: &[&str]) -> Vec<String> {
 #[test]
 fn only_commands_that_read_no_value_are_sent() {
     let redis = loaded("", 2000);
-    redis.pipe([
-        vec!["SELECT", "3"],
-        vec!["HSET", "h", "f", "v"],
-        vec!["RPUSH", "l", "v"],
-    ]);
+    redis.pipe([vec!["SELECT", "3"], vec!["HSET", "h", "f", "v"], vec!["RPUSH", "l", "v"]]);
     redis.run("CONFIG RESETSTAT");
     let changes = redis.info("rdb_changes_since_last_save");
     for command in ["scan", "histogram"] {
         Folder::new().run(&[command, &redis.url()]).exits(0);
     }
     let stats: String = redis.query("INFO commandstats");
-    let names = stats
-        .lines()
-        .filter_map(|line| line.strip_prefix("cmdstat_"));
+    let names = stats.lines().filter_map(|line| line.strip_prefix("cmdstat_"));
     let names = names.filter_map(|name| name.split([':', '|']).next());
     // This test's own connections sent CONFIG and CLIENT.
-    let mut sent: Vec<_> = names
-        .filter(|name| !["config", "client"].contains(name))
-        .collect();
+    let mut sent: Vec<_> = names.filter(|name| !["config", "client"].contains(name)).collect();
     sent.sort();
     assert_eq!(sent, ["info", "memory", "pttl", "scan", "select", "type"]);
-    assert_eq!(
-        calls(&redis, "config|resetstat") + calls(&redis, "config"),
-        1
-    );
+    assert_eq!(calls(&redis, "config|resetstat") + calls(&redis, "config"), 1);
     assert_eq!(redis.info("rdb_changes_since_last_save"), changes);
 }
 
@@ -65,15 +54,10 @@ fn statistics_are_read_before_the_scan_adds_to_them() {
     let redis = loaded("", 300);
     redis.pipe([vec!["GET", "item:1"], vec!["GET", "absent"]]);
     let folder = Folder::new();
-    folder
-        .run(&["scan", &redis.url(), "--save", "saved"])
-        .exits(0);
+    folder.run(&["scan", &redis.url(), "--save", "saved"]).exits(0);
     let keyspace = ttlscope::keyspace::snapshot::open(&folder.path("saved"), &[]).unwrap();
     let node = &keyspace.nodes[0];
-    assert_eq!(
-        [node.hits(), node.misses(), node.audit_lookups()],
-        [Some(1), Some(1), Some(0)]
-    );
+    assert_eq!([node.hits(), node.misses(), node.audit_lookups()], [Some(1), Some(1), Some(0)]);
 }
 
 #[test]
@@ -105,9 +89,7 @@ fn no_output_holds_a_password_or_a_secret_from_a_name() {
     let url = format!("redis://:{}@127.0.0.1:{}", secrets[0], redis.port);
 
     let folder = Folder::new();
-    let unmasked = folder.run(&[
-        "scan", &url, "--unmask", "--save", "raw", "--format", "json",
-    ]);
+    let unmasked = folder.run(&["scan", &url, "--unmask", "--save", "raw", "--format", "json"]);
     assert!(unmasked.stdout.contains(secrets[1]));
     let narrowed = format!("reset:{}*", secrets[1]);
     let outputs = [
@@ -116,19 +98,14 @@ fn no_output_holds_a_password_or_a_secret_from_a_name() {
         vec![folder.read("raw")],
     ];
     for output in outputs.concat() {
-        assert!(
-            !secrets.iter().any(|secret| output.contains(secret)),
-            "{output}"
-        );
+        assert!(!secrets.iter().any(|secret| output.contains(secret)), "{output}");
     }
 }
 
 #[test]
 fn no_error_holds_a_password() {
-    let (guarded, echoing) = (
-        Redis::with("requirepass right"),
-        Redis::with("rename-command AUTH \"\""),
-    );
+    let (guarded, echoing) =
+        (Redis::with("requirepass right"), Redis::with("rename-command AUTH \"\""));
     let url = |port: u16| format!("redis://audit:hunter2@127.0.0.1:{port}");
     for args in [
         &[url(guarded.port).as_str()][..],
@@ -139,10 +116,7 @@ fn no_error_holds_a_password() {
         &["-p", &url(guarded.port)],
     ] {
         let run = scan(args);
-        assert!(
-            run.stderr.starts_with("error") && !run.stderr.contains("hunter2"),
-            "{run:?}"
-        );
+        assert!(run.stderr.starts_with("error") && !run.stderr.contains("hunter2"), "{run:?}");
     }
 }
 
@@ -164,10 +138,7 @@ fn any_name_is_counted_and_shown_safely() {
     assert!(csv.stdout.contains("\n'=cmd()"), "{}", csv.stdout);
     for output in every_output(&redis.url(), &["--unmask"]) {
         assert!(output.len() < 100_000);
-        assert!(
-            !output.contains(['\x1b', '\x07', '\r', '\0', '\u{202e}']),
-            "{output}"
-        );
+        assert!(!output.contains(['\x1b', '\x07', '\r', '\0', '\u{202e}']), "{output}");
         assert!(!output.lines().any(|line| line.starts_with("::")));
     }
 }

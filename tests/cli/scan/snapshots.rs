@@ -28,9 +28,7 @@ fn a_snapshot_gives_the_same_report_as_its_scan() {
 fn a_report_never_replaces_the_snapshot_that_it_is_made_from() {
     let (folder, text) = stored();
     for command in ["scan", "histogram"] {
-        folder
-            .run(&[command, "v1.json", "--output", "./v1.json"])
-            .exits(2);
+        folder.run(&[command, "v1.json", "--output", "./v1.json"]).exits(2);
     }
     assert_eq!(folder.read("v1.json"), text);
 }
@@ -38,9 +36,7 @@ fn a_report_never_replaces_the_snapshot_that_it_is_made_from() {
 #[test]
 fn a_partial_snapshot_stays_partial() {
     let (redis, folder) = (loaded("", 500), Folder::new());
-    folder
-        .run(&["scan", &redis.url(), "--max-keys", "70", "--save", "saved"])
-        .exits(3);
+    folder.run(&["scan", &redis.url(), "--max-keys", "70", "--save", "saved"]).exits(3);
     let run = folder.run(&["histogram", "saved", "--format", "json"]);
     assert_eq!(saw_some(run, "--max-keys"), 70);
 }
@@ -51,10 +47,7 @@ fn version_1_still_opens() {
     let output = |args: &[&str]| folder.run(args).exits(0).stdout;
     insta::assert_snapshot!("scan", output(&["scan", "v1.json"]));
     insta::assert_snapshot!("histogram", output(&["histogram", "v1.json"]));
-    insta::assert_snapshot!(
-        "histogram_csv",
-        output(&["histogram", "v1.json", "--format=csv"])
-    );
+    insta::assert_snapshot!("histogram_csv", output(&["histogram", "v1.json", "--format=csv"]));
     insta::assert_snapshot!(
         "prometheus",
         output(&["scan", "v1.json", "--format=prometheus", "--top=2"])
@@ -67,18 +60,9 @@ fn a_snapshot_survives_an_editor_or_powershell() {
     let value: serde_json::Value = serde_json::from_str(&text).unwrap();
     let pretty = format!("\u{feff}{value:#}").replace('\n', "\r\n");
     folder.write("utf8", &pretty);
-    folder.write(
-        "utf16",
-        pretty
-            .encode_utf16()
-            .flat_map(u16::to_le_bytes)
-            .collect::<Vec<_>>(),
-    );
+    folder.write("utf16", pretty.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     for name in ["utf8", "utf16"] {
-        assert_eq!(
-            folder.json(&["scan", name]),
-            folder.json(&["scan", "v1.json"])
-        );
+        assert_eq!(folder.json(&["scan", name]), folder.json(&["scan", "v1.json"]));
     }
 }
 
@@ -91,22 +75,11 @@ fn a_database_is_picked_only_if_it_can_be_told_apart() {
         vec!["SELECT", "2"],
         vec!["SET", "item:1", "v"],
     ]);
-    folder
-        .run(&["scan", &redis.url(), "--save", "saved"])
-        .exits(0);
+    folder.run(&["scan", &redis.url(), "--save", "saved"]).exits(0);
     let scan = &folder.json(&["scan", "saved", "--db", "1"])["scan"];
-    assert_eq!(
-        (&scan["keys"], &scan["databases"]),
-        (&json!(1), &json!([1]))
-    );
-    folder
-        .run(&["scan", "saved", "--db", "2"])
-        .exits(2)
-        .says("together with others");
-    folder
-        .run(&["scan", "saved", "--db", "3"])
-        .exits(2)
-        .says("no keys of database 3");
+    assert_eq!((&scan["keys"], &scan["databases"]), (&json!(1), &json!([1])));
+    folder.run(&["scan", "saved", "--db", "2"]).exits(2).says("together with others");
+    folder.run(&["scan", "saved", "--db", "3"]).exits(2).says("no keys of database 3");
 }
 
 #[test]
@@ -118,25 +91,12 @@ fn another_kind_of_file_is_named_for_what_it_is() {
         (&report, "nor is a JSON report"),
         ("REDIS0011\u{fa}", "RDB file"),
         (&text[..text.len() / 2], "damaged at line 1"),
-        (
-            &text.replace("snapshot\":1", "snapshot\":2"),
-            "newer ttlscope",
-        ),
-        (
-            &text.replace("\"no_ttl\":0", "\"no_ttl\":1"),
-            "do not add up",
-        ),
+        (&text.replace("snapshot\":1", "snapshot\":2"), "newer ttlscope"),
+        (&text.replace("\"no_ttl\":0", "\"no_ttl\":1"), "do not add up"),
         (&"[".repeat(100_000), "not a snapshot"),
     ] {
         folder.write("file", content);
-        folder
-            .run(&["scan", "file"])
-            .exits(2)
-            .says("cannot open file")
-            .says(words);
+        folder.run(&["scan", "file"]).exits(2).says("cannot open file").says(words);
     }
-    folder
-        .run(&["scan", "absent.json"])
-        .exits(2)
-        .says("no snapshot file absent.json");
+    folder.run(&["scan", "absent.json"]).exits(2).says("no snapshot file absent.json");
 }

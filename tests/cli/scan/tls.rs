@@ -59,35 +59,19 @@ fn the_server_must_be_trusted() {
     }
     saw_all(scan(&folder, &redis.url(), "--tls --cacert ca.crt"), 3000);
     let mut by_system_roots = folder.command(&["scan", &url, "--format", "json"]);
-    saw_all(
-        by_system_roots
-            .env("SSL_CERT_FILE", "ca.crt")
-            .output()
-            .unwrap()
-            .into(),
-        3000,
-    );
+    saw_all(by_system_roots.env("SSL_CERT_FILE", "ca.crt").output().unwrap().into(), 3000);
 
-    scan(&certificates("127.0.0.1"), &url, "--cacert ca.crt")
-        .exits(3)
-        .says("--cacert");
+    scan(&certificates("127.0.0.1"), &url, "--cacert ca.crt").exits(3).says("--cacert");
     scan(&folder, &redis.url(), "").exits(3).says("rediss://");
-    scan(&folder, &url, "--cacert ca.key")
-        .exits(2)
-        .says("ca.key holds no certificate");
+    scan(&folder, &url, "--cacert ca.key").exits(2).says("ca.key holds no certificate");
 }
 
 #[test]
 fn the_certificate_must_hold_the_name() {
     let folder = certificates("cache.example");
     let (_redis, url) = server(&folder, "server", "no");
-    scan(&folder, &url, "--cacert ca.crt")
-        .exits(3)
-        .says("--sni");
-    saw_all(
-        scan(&folder, &url, "--cacert ca.crt --sni cache.example"),
-        3000,
-    );
+    scan(&folder, &url, "--cacert ca.crt").exits(3).says("--sni");
+    saw_all(scan(&folder, &url, "--cacert ca.crt --sni cache.example"), 3000);
 }
 
 #[test]
@@ -101,26 +85,11 @@ fn a_self_signed_certificate_is_trusted_as_it_is() {
 fn a_client_certificate_comes_from_flags_or_settings() {
     let folder = certificates("127.0.0.1");
     let (_redis, url) = server(&folder, "server", "yes");
-    saw_all(
-        scan(
-            &folder,
-            &url,
-            "--cacert ca.crt --cert client.crt --key client.key",
-        ),
-        3000,
-    );
-    scan(&folder, &url, "--cacert ca.crt")
-        .exits(3)
-        .says("--cert and --key");
+    saw_all(scan(&folder, &url, "--cacert ca.crt --cert client.crt --key client.key"), 3000);
+    scan(&folder, &url, "--cacert ca.crt").exits(3).says("--cert and --key");
 
-    folder.write(
-        "ci/both.pem",
-        folder.read("client.crt") + &folder.read("client.key"),
-    );
-    folder.write(
-        "ci/redis.toml",
-        "[redis]\ncacert = \"../ca.crt\"\ncert = \"both.pem\"\n",
-    );
+    folder.write("ci/both.pem", folder.read("client.crt") + &folder.read("client.key"));
+    folder.write("ci/redis.toml", "[redis]\ncacert = \"../ca.crt\"\ncert = \"both.pem\"\n");
     saw_all(scan(&folder, &url, "--config ci/redis.toml"), 3000);
 }
 

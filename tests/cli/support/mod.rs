@@ -13,22 +13,14 @@ use tempfile::TempDir;
 /// The binary, cut off from the developer's own Redis and colour settings.
 pub fn ttlscope() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ttlscope"));
-    for name in [
-        "REDIS_URL",
-        "REDISCLI_AUTH",
-        "VALKEYCLI_AUTH",
-        "CLICOLOR_FORCE",
-        "NO_COLOR",
-    ] {
+    for name in ["REDIS_URL", "REDISCLI_AUTH", "VALKEYCLI_AUTH", "CLICOLOR_FORCE", "NO_COLOR"] {
         command.env_remove(name);
     }
     command
 }
 
 pub fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("fixtures")
-        .join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name)
 }
 
 /// A scratch folder in which the binary runs.
@@ -67,9 +59,7 @@ impl Folder {
     /// The JSON report of a command that must succeed.
     #[track_caller]
     pub fn json(&self, args: &[&str]) -> Value {
-        self.run(&[args, &["--format", "json"]].concat())
-            .exits(0)
-            .json()
+        self.run(&[args, &["--format", "json"]].concat()).exits(0).json()
     }
 }
 
@@ -94,24 +84,14 @@ impl From<Output> for Run {
 impl Run {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(
-            self.code,
-            Some(code),
-            "stdout:\n{}\nstderr:\n{}",
-            self.stdout,
-            self.stderr
-        );
+        assert_eq!(self.code, Some(code), "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
         self
     }
 
     /// Asserts that stderr holds `words`.
     #[track_caller]
     pub fn says(self, words: &str) -> Self {
-        assert!(
-            self.stderr.contains(words),
-            "no {words:?} in stderr:\n{}",
-            self.stderr
-        );
+        assert!(self.stderr.contains(words), "no {words:?} in stderr:\n{}", self.stderr);
         self
     }
 

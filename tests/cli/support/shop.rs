@@ -13,9 +13,7 @@ const DAY: f64 = 24.0 * HOUR;
 const FIRST_WEEK: f64 = 1_795_996_800.0;
 const SYSTEM: &str = "You are the assistant of Fernhill Home, an online shop for household goods. Answer in the customer's language, in at most three sentences, and only from the catalogue.";
 
-const BRANDS: [&str; 8] = [
-    "Alder", "Brisk", "Corvo", "Dune", "Ember", "Fjord", "Gale", "Halo",
-];
+const BRANDS: [&str; 8] = ["Alder", "Brisk", "Corvo", "Dune", "Ember", "Fjord", "Gale", "Halo"];
 const GOODS: [[&str; 3]; 10] = [
     ["kettle", "水壶", "чайник"],
     ["air fryer", "空气炸锅", "аэрогриль"],
@@ -157,11 +155,7 @@ fn product(rank: u64, language: usize) -> String {
         BRANDS[((rank / goods + rank) % brands) as usize],
         GOODS[(rank % goods) as usize][language]
     );
-    if rank < goods * brands {
-        name
-    } else {
-        format!("{name} {}", 100 + rank / (goods * brands))
-    }
+    if rank < goods * brands { name } else { format!("{name} {}", 100 + rank / (goods * brands)) }
 }
 
 impl Shop {
@@ -186,10 +180,8 @@ impl Shop {
         versions: &mut HashMap<u64, (u64, f64)>,
     ) -> Visit {
         let skewed = |rng: &mut Rng, count: usize| (count as f64 + 1.0).powf(rng.f64()) as u64 - 1;
-        let (rank, user) = (
-            skewed(rng, (self.requests / 60).max(20)),
-            rng.usize(..self.requests / 8 + 1) as u64,
-        );
+        let (rank, user) =
+            (skewed(rng, (self.requests / 60).max(20)), rng.usize(..self.requests / 8 + 1) as u64);
         let mut draw = rng.f64() / 0.78;
         let topic = TOPICS.iter().enumerate().find(|(_, topic)| {
             draw -= topic.share;
@@ -220,11 +212,7 @@ impl Shop {
                 let is_fast = self.mixed && topic.category == "factual" && rank % 10 == 4;
                 (visit.category, visit.question) = (topic.category, Some(question));
                 (visit.life, visit.flips) = (
-                    if is_fast {
-                        600.0
-                    } else {
-                        topic.life / self.pace
-                    },
+                    if is_fast { 600.0 } else { topic.life / self.pace },
                     matches!(topic.fact, Fact::Stock),
                 );
                 let (version, next_change) = versions.entry(question).or_insert((question, now));
@@ -244,17 +232,10 @@ impl Shop {
                     }
                 };
                 let name = product(rank, topic.language);
-                let remark = if topic.language == 0 {
-                    pick(rng, &REMARKS)
-                } else {
-                    ""
-                };
+                let remark = if topic.language == 0 { pick(rng, &REMARKS) } else { "" };
                 (
                     pick(rng, topic.questions).replace('@', &name),
-                    pick(rng, topic.answers)
-                        .replace('@', &name)
-                        .replace('#', &fact)
-                        + remark,
+                    pick(rng, topic.answers).replace('@', &name).replace('#', &fact) + remark,
                 )
             }
         };

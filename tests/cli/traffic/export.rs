@@ -5,10 +5,7 @@ use crate::support::shop::Shop;
 use crate::support::{Folder, fixture};
 
 fn shop() -> Folder {
-    shop_folder(Shop {
-        requests: 3_000,
-        ..Shop::default()
-    })
+    shop_folder(Shop { requests: 3_000, ..Shop::default() })
 }
 
 fn export(folder: &Folder, target: &str) -> String {
@@ -35,10 +32,7 @@ fn an_exported_policy_simulates_to_the_advised_figures() {
         folder.write("policy", export(&folder, target));
         let simulated = folder.json(&["simulate", "log.jsonl", "--policy", "policy"]);
         assert_eq!(simulated["total"], advice["total"]);
-        assert_eq!(
-            simulated["policy"]["categories"]["guide"]["previous_ttl"],
-            2_700
-        );
+        assert_eq!(simulated["policy"]["categories"]["guide"]["previous_ttl"], 2_700);
         assert_eq!(simulated["policy"]["categories"]["money"]["ttl"], 0);
     }
 }
@@ -67,15 +61,9 @@ fn variables_hold_the_ttls_and_any_category_name_is_safe_in_a_shell() {
         "{text}"
     );
     let is_plain = |line: &str| {
-        line.starts_with('#')
-            || line
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "_=".contains(c))
+        line.starts_with('#') || line.chars().all(|c| c.is_ascii_alphanumeric() || "_=".contains(c))
     };
-    assert!(
-        text.lines().all(is_plain) && text.contains("CACHE_TTL_A_B___ID__U9000="),
-        "{text}"
-    );
+    assert!(text.lines().all(is_plain) && text.contains("CACHE_TTL_A_B___ID__U9000="), "{text}");
 }
 
 #[test]
@@ -97,10 +85,7 @@ fn litellm_figures_use_its_own_key_and_private_traffic_makes_caching_opt_in() {
     ]);
     let text = export(&folder, "litellm");
     let hit_rate = ttlscope::units::percent(number(&its_way["total"]["hit_rate"]));
-    assert!(
-        text.contains(&format!("own TTL it answers {hit_rate} of requests")),
-        "{text}"
-    );
+    assert!(text.contains(&format!("own TTL it answers {hit_rate} of requests")), "{text}");
     assert!(
         text.contains("\n    mode: default_off\n")
             && text.contains(r#"personal: "cache": {"no-cache": true, "no-store": true}"#),

@@ -17,10 +17,7 @@ const MONDAY: f64 = 1_796_601_600.0;
 /// A call `seconds` into the week, with `more` fields.
 fn call(seconds: impl Into<f64>, prompt: &str, more: Value) -> Value {
     let mut record = json!({"timestamp": MONDAY + seconds.into(), "prompt": prompt});
-    record
-        .as_object_mut()
-        .unwrap()
-        .extend(more.as_object().unwrap().clone());
+    record.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     record
 }
 
@@ -29,10 +26,7 @@ pub fn folder_with(records: impl IntoIterator<Item = Value>) -> Folder {
     let folder = Folder::new();
     folder.write(
         "log.jsonl",
-        records
-            .into_iter()
-            .map(|record| format!("{record}\n"))
-            .collect::<String>(),
+        records.into_iter().map(|record| format!("{record}\n")).collect::<String>(),
     );
     folder
 }
@@ -44,19 +38,14 @@ fn shop_folder(shop: Shop) -> Folder {
 /// The entry of a report's `categories` with this name.
 #[track_caller]
 fn category<'a>(report: &'a Value, name: &str) -> &'a Value {
-    let found = report["categories"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .find(|category| category["name"] == name);
+    let found =
+        report["categories"].as_array().unwrap().iter().find(|category| category["name"] == name);
     found.unwrap_or_else(|| panic!("no category {name} in {:#}", report["categories"]))
 }
 
 #[track_caller]
 pub fn number(value: &Value) -> f64 {
-    value
-        .as_f64()
-        .unwrap_or_else(|| panic!("{value} is not a number"))
+    value.as_f64().unwrap_or_else(|| panic!("{value} is not a number"))
 }
 
 #[track_caller]

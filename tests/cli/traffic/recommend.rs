@@ -12,11 +12,7 @@ fn steady(span: f64, more: impl Fn(u32, f64, u32) -> Value) -> Vec<Value> {
     let mut rng = Rng::with_seed(5);
     let mut one = || {
         let (thing, time) = (rng.u32(..20), (rng.f64() * span).round());
-        call(
-            time,
-            &format!("Tell me about model {thing}"),
-            more(thing, time, rng.u32(..1000)),
-        )
+        call(time, &format!("Tell me about model {thing}"), more(thing, time, rng.u32(..1000)))
     };
     (0..2_000).map(|_| one()).collect()
 }
@@ -30,29 +26,20 @@ fn advise(folder: &Folder, flags: &[&str]) -> Value {
 }
 
 fn decision(advice: &Value) -> (f64, &str) {
-    (
-        number(&advice["ttl_seconds"]),
-        advice["limited_by"].as_str().unwrap(),
-    )
+    (number(&advice["ttl_seconds"]), advice["limited_by"].as_str().unwrap())
 }
 
 #[test]
 fn without_answers_each_category_keeps_its_starting_value() {
     let names = ["factual", "guide", "default", "realtime"];
-    let folder = folder_with(steady(
-        WEEK,
-        |thing, _, _| json!({"category": names[thing as usize % 4]}),
-    ));
+    let folder =
+        folder_with(steady(WEEK, |thing, _, _| json!({"category": names[thing as usize % 4]})));
     let report = folder.json(&RECOMMEND);
     for (name, ttl) in names.into_iter().zip([21_600.0, 3_600.0, 1_800.0, 600.0]) {
         let advice = category(&report, name);
         assert_eq!(decision(advice), (ttl, "evidence"));
         assert_eq!(
-            [
-                &advice["stale_rate"],
-                &advice["cost_per_request"],
-                &advice["cost_hit_rate"]
-            ],
+            [&advice["stale_rate"], &advice["cost_per_request"], &advice["cost_hit_rate"]],
             [&Value::Null; 3]
         );
     }
@@ -82,10 +69,7 @@ fn answers_that_last_go_up_to_the_ceiling_and_the_report_prices_raising_it() {
 
 #[test]
 fn a_short_log_does_not_speak_for_a_long_ttl() {
-    let advice = advise(
-        &folder_with(steady(5.0 * 3_600.0, unchanging("guide"))),
-        &[],
-    );
+    let advice = advise(&folder_with(steady(5.0 * 3_600.0, unchanging("guide"))), &[]);
     assert!(
         number(&advice["ttl_seconds"]) + number(&advice["jitter_seconds"]) <= 6_000.0,
         "{advice}"
@@ -111,20 +95,14 @@ fn answers_that_always_differ_or_come_from_a_cache_are_no_evidence() {
         |_, _, _| json!({"category": "guide", "response": "It weighs 3 kg.", "cache_hit": true}),
     );
     let advice = advise(&folder_with(cached), &[]);
-    assert_eq!(
-        (decision(&advice), &advice["stale_rate"]),
-        ((3_600.0, "evidence"), &Value::Null)
-    );
+    assert_eq!((decision(&advice), &advice["stale_rate"]), ((3_600.0, "evidence"), &Value::Null));
     assert_eq!(advice["observed_hit_rate"], 1.0);
 }
 
 #[test]
 fn a_few_questions_that_are_always_reworded_do_not_pass_for_fast_change() {
     let answer = |thing, _, draw| json!({"category": "guide", "response": format!("Use {} drops.", if thing < 3 { draw } else { thing })});
-    assert_eq!(
-        decision(&advise(&folder_with(steady(WEEK, answer)), &[])),
-        (3_600.0, "evidence")
-    );
+    assert_eq!(decision(&advise(&folder_with(steady(WEEK, answer)), &[])), (3_600.0, "evidence"));
 }
 
 #[test]
@@ -148,37 +126,18 @@ fn states_in_words_change_in_any_of_the_languages() {
 fn a_change_is_seen_whichever_word_makes_it_and_wherever_it_stands() {
     let long = "Our terms are long. ".repeat(200);
     for texts in [
-        [
-            "This item can be returned.",
-            "This item cannot be returned.",
-        ]
-        .map(str::to_owned),
+        ["This item can be returned.", "This item cannot be returned."].map(str::to_owned),
         ["可以退货", "不可以退货"].map(str::to_owned),
         ["Shipping is free.", "Shipping costs $7."].map(str::to_owned),
         ["It takes 3 days.", "It takes 3 weeks."].map(str::to_owned),
-        [
-            "Adults pay $20, children pay $10.",
-            "Adults pay $10, children pay $20.",
-        ]
-        .map(str::to_owned),
-        [
-            "Bring a receipt.",
-            "Bring a receipt. Returns are suspended.",
-        ]
-        .map(str::to_owned),
-        [
-            format!("{long}The fee is 5."),
-            format!("{long}The fee is 6."),
-        ],
+        ["Adults pay $20, children pay $10.", "Adults pay $10, children pay $20."]
+            .map(str::to_owned),
+        ["Bring a receipt.", "Bring a receipt. Returns are suspended."].map(str::to_owned),
+        [format!("{long}The fee is 5."), format!("{long}The fee is 6.")],
     ] {
         let answer = |_, time: f64, draw: u32| json!({"category": "factual", "response": format!("{} {}", ["Hi!", "Sure."][draw as usize % 2], texts[(time / 7_200.0) as usize % 2])});
         let advice = advise(&folder_with(steady(WEEK / 3.0, answer)), &[]);
-        assert!(
-            decision(&advice).0 <= 600.0,
-            "{:.40}: {:?}",
-            texts[1],
-            decision(&advice)
-        );
+        assert!(decision(&advice).0 <= 600.0, "{:.40}: {:?}", texts[1], decision(&advice));
     }
 }
 
@@ -199,10 +158,7 @@ fn a_follow_up_is_as_private_as_the_question_before_it() {
         &folder_with((0..5).map(|n| json!({"timestamp": 1_796_601_600 + n, "messages": turns}))),
         &[],
     );
-    assert_eq!(
-        (&advice["name"], decision(&advice)),
-        (&json!("money"), (0.0, "privacy"))
-    );
+    assert_eq!((&advice["name"], decision(&advice)), (&json!("money"), (0.0, "privacy")));
 }
 
 #[test]
@@ -215,14 +171,8 @@ fn a_key_that_merges_different_questions_is_the_first_thing_to_mend() {
         call(n * 600, prompt, json!({"response": answer}))
     });
     let folder = folder_with(calls);
-    assert_eq!(
-        folder.json(&RECOMMEND)["merges_to_review"][0]["requests"],
-        60
-    );
-    assert_eq!(
-        folder.json(&["report", "log.jsonl"])["actions"][0]["task"],
-        "review_merges"
-    );
+    assert_eq!(folder.json(&RECOMMEND)["merges_to_review"][0]["requests"], 60);
+    assert_eq!(folder.json(&["report", "log.jsonl"])["actions"][0]["task"], "review_merges");
 }
 
 #[test]
@@ -233,10 +183,7 @@ fn answers_that_belong_to_one_user_are_not_shared_whatever_the_category() {
         |_, _, draw| json!({"category": "factual", "user": format!("u{}", draw % 25), "response": format!("That comes with the {} plan.", plans[draw as usize % 5])}),
     ));
     let advice = advise(&folder, &[]);
-    assert_eq!(
-        (decision(&advice), &advice["per_user"]),
-        ((0.0, "privacy"), &json!(true))
-    );
+    assert_eq!((decision(&advice), &advice["per_user"]), ((0.0, "privacy"), &json!(true)));
     assert!(decision(&advise(&folder, &["--key-by", "user"])).0 > 0.0);
 
     let shared = steady(
@@ -264,33 +211,23 @@ fn reliable_invalidation_is_held_only_by_the_ceiling() {
 #[test]
 fn a_log_of_misses_alone_is_recognised() {
     let mut calls = steady(WEEK / 4.0, unchanging("guide"));
-    assert_eq!(
-        advise(&folder_with(calls.clone()), &[])["hidden_ttl_seconds"],
-        Value::Null
-    );
+    assert_eq!(advise(&folder_with(calls.clone()), &[])["hidden_ttl_seconds"], Value::Null);
     calls.sort_by_key(|call| number(&call["timestamp"]) as u64);
     let mut expiries = std::collections::HashMap::new();
     calls.retain(|call| {
-        let (now, expires) = (
-            number(&call["timestamp"]),
-            expiries.entry(call["prompt"].to_string()).or_insert(0.0),
-        );
+        let (now, expires) =
+            (number(&call["timestamp"]), expiries.entry(call["prompt"].to_string()).or_insert(0.0));
         let misses = now >= *expires;
         *expires = if misses { now + 1_800.0 } else { *expires };
         misses
     });
-    assert_near(
-        &advise(&folder_with(calls), &[])["hidden_ttl_seconds"],
-        1_800.0,
-        60.0,
-    );
+    assert_near(&advise(&folder_with(calls), &[])["hidden_ttl_seconds"], 1_800.0, 60.0);
 }
 
 #[test]
 fn negative_caching_covers_empty_answers_and_permanent_errors_only() {
-    let calls = [(400, "a"), (429, "b"), (504, "c"), (200, "d")]
-        .into_iter()
-        .flat_map(|(status, thing)| {
+    let calls =
+        [(400, "a"), (429, "b"), (504, "c"), (200, "d")].into_iter().flat_map(|(status, thing)| {
             (0..4).map(move |n| {
                 call(
                     n * 20,
@@ -302,10 +239,7 @@ fn negative_caching_covers_empty_answers_and_permanent_errors_only() {
     let good = call(0, "How do I start", json!({"response": "Press it."}));
     let report = folder_with(calls.chain([good])).json(&RECOMMEND);
     assert_eq!(
-        (
-            &report["negative_caching"]["ttl_seconds"],
-            &report["negative_caching"]["calls_saved"]
-        ),
+        (&report["negative_caching"]["ttl_seconds"], &report["negative_caching"]["calls_saved"]),
         (&json!(90), &json!(6))
     );
 }
@@ -334,11 +268,7 @@ fn a_key_whose_misses_come_in_crowds_is_named() {
 fn a_stray_time_does_not_stretch_the_month() {
     let mut calls = steady(WEEK, unchanging("guide"));
     let usual = advise(&folder_with(calls.clone()), &[]);
-    calls.push(call(
-        -300.0 * 86_400.0,
-        "Tell me about model 1",
-        json!({"category": "guide"}),
-    ));
+    calls.push(call(-300.0 * 86_400.0, "Tell me about model 1", json!({"category": "guide"})));
     assert_near(
         &advise(&folder_with(calls), &[])["saving_per_month"],
         number(&usual["saving_per_month"]),
@@ -350,14 +280,8 @@ fn a_stray_time_does_not_stretch_the_month() {
 fn logs_that_cannot_be_replayed_say_why() {
     let dated =
         (0..40).map(|n| json!({"timestamp": format!("2026-12-0{}", 1 + n % 4), "prompt": "hello"}));
-    folder_with(dated)
-        .run(&RECOMMEND)
-        .exits(2)
-        .says("time of day");
-    folder_with([json!({"prompt": "hello"})])
-        .run(&RECOMMEND)
-        .exits(2)
-        .says("has a time");
+    folder_with(dated).run(&RECOMMEND).exits(2).says("time of day");
+    folder_with([json!({"prompt": "hello"})]).run(&RECOMMEND).exits(2).says("has a time");
     folder_with([call(0, "hello", json!({}))])
         .run(&["recommend", "log.jsonl", "--key-by", "user"])
         .exits(2)
@@ -376,10 +300,7 @@ fn the_worked_example_holds() {
     });
     let report = folder_with(calls).json(&["simulate", "log.jsonl", "--ttl", "30m", "--ttl", "2h"]);
     assert_eq!(
-        (
-            &report["total"]["hits"],
-            &report["compared"][0]["total"]["hits"]
-        ),
+        (&report["total"]["hits"], &report["compared"][0]["total"]["hits"]),
         (&json!(3), &json!(5))
     );
     assert_near(&report["total"]["storage_per_request"], 4.85e-9, 1e-11);

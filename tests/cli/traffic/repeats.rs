@@ -13,26 +13,14 @@ fn chat(second: u32, system: &str, prompt: &str) -> Value {
 
 fn uuid(n: u32) -> String {
     let hex = format!("{:032x}", fastrand::Rng::with_seed(n.into()).u128(..));
-    [
-        &hex[..8],
-        &hex[8..12],
-        &hex[12..16],
-        &hex[16..20],
-        &hex[20..],
-    ]
-    .join("-")
+    [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-")
 }
 
 #[test]
 fn clusters_are_exactly_the_questions_that_were_asked() {
-    let shop = Shop {
-        requests: 4_000,
-        ..Shop::default()
-    };
+    let shop = Shop { requests: 4_000, ..Shop::default() };
     let folder = shop_folder(shop);
-    folder
-        .run(&["repeats", "log.jsonl", "--assignments", "out.csv"])
-        .exits(0);
+    folder.run(&["repeats", "log.jsonl", "--assignments", "out.csv"]).exits(0);
     let (mut questions, mut clusters) = (HashMap::new(), HashMap::new());
     let assigned = folder.read("out.csv");
     assert_eq!(assigned.lines().count(), 4_001);
@@ -43,16 +31,8 @@ fn clusters_are_exactly_the_questions_that_were_asked() {
         .filter(|(_, (visit, _))| !matches!(visit.category, "personal" | "default"))
     {
         let cluster = row.strip_prefix(&format!("log.jsonl,{},", n + 1)).unwrap();
-        assert_eq!(
-            *clusters.entry(visit.question).or_insert(cluster),
-            cluster,
-            "{}",
-            visit.record
-        );
-        assert_eq!(
-            *questions.entry(cluster).or_insert(visit.question),
-            visit.question
-        );
+        assert_eq!(*clusters.entry(visit.question).or_insert(cluster), cluster, "{}", visit.record);
+        assert_eq!(*questions.entry(cluster).or_insert(visit.question), visit.question);
     }
 }
 
@@ -74,17 +54,12 @@ fn each_level_is_counted_and_priced_and_only_answered_prompts_count() {
     });
     let failed = (5..7).map(|n| call(n, "How do I pay?", json!({"status": 400, "model": "m"})));
     let report = folder_with(calls.chain(failed)).json(&REPEATS);
-    for (level, distinct, spend) in [
-        ("exact", 4.0, 2.0),
-        ("normalized", 3.0, 6.0),
-        ("similar", 2.0, 14.0),
-    ] {
+    for (level, distinct, spend) in
+        [("exact", 4.0, 2.0), ("normalized", 3.0, 6.0), ("similar", 2.0, 14.0)]
+    {
         let figures = &report["levels"][level];
         assert_eq!(
-            [
-                number(&figures["distinct"]),
-                number(&figures["avoidable_spend"])
-            ],
+            [number(&figures["distinct"]), number(&figures["avoidable_spend"])],
             [distinct, spend]
         );
         assert_near(&figures["repeat_rate"], 1.0 - distinct / 5.0, 1e-12);
@@ -99,26 +74,18 @@ fn each_level_is_counted_and_priced_and_only_answered_prompts_count() {
     );
     assert_near(&report["same_user_repeat_rate"], 0.4, 1e-12);
     assert_near(&report["cross_user_repeat_rate"], 0.2, 1e-12);
-    assert_eq!(
-        category(&report, "factual")["levels"]["similar"]["repeat_rate"],
-        0.75
-    );
+    assert_eq!(category(&report, "factual")["levels"]["similar"]["repeat_rate"], 0.75);
     let top = &report["clusters"][0];
     assert_eq!(
-        (
-            &top["prompt"],
-            [&top["requests"], &top["distinct_wordings"], &top["users"]].map(number)
-        ),
+        (&top["prompt"], [&top["requests"], &top["distinct_wordings"], &top["users"]].map(number)),
         (&json!(asked[0]), [4.0, 3.0, 2.0])
     );
 }
 
 #[test]
 fn the_same_words_in_another_conversation_are_no_repeat() {
-    let folder = folder_with([
-        chat(0, "Sell kettles.", "yes"),
-        chat(1, "Close the account.", "yes"),
-    ]);
+    let folder =
+        folder_with([chat(0, "Sell kettles.", "yes"), chat(1, "Close the account.", "yes")]);
     assert_eq!(folder.json(&REPEATS)["levels"]["similar"]["distinct"], 2);
     assert_eq!(
         folder.json(&["repeats", "log.jsonl", "--key-by", "model"])["levels"]["similar"]["distinct"],
@@ -134,10 +101,7 @@ fn a_repeat_days_later_is_no_hit_and_a_log_without_times_still_has_repeats() {
     )
     .json(&REPEATS);
     assert_eq!(
-        [
-            &report["levels"]["exact"]["repeat_rate"],
-            &report["reachable_hit_rate"]
-        ],
+        [&report["levels"]["exact"]["repeat_rate"], &report["reachable_hit_rate"]],
         [0.75, 0.25]
     );
     let report =
@@ -162,10 +126,7 @@ fn key_busters_are_named_with_what_removing_them_brings() {
         "repeat_rate_without": 0.9, "extra_avoidable_spend": 45.0, "repeat_rate_without_all": 0.9, "extra_avoidable_spend_without_all": 45.0,
     }]);
     assert_eq!(
-        (
-            &report["levels"]["similar"]["repeat_rate"],
-            &report["key_busters"]
-        ),
+        (&report["levels"]["similar"]["repeat_rate"], &report["key_busters"]),
         (&json!(0.0), &expected)
     );
 
@@ -185,10 +146,7 @@ fn key_busters_are_named_with_what_removing_them_brings() {
             ])
         })
         .collect();
-    assert_eq!(
-        json!(found),
-        json!([["timestamp", 0.0, 0.9], ["request_id", 0.0, 0.9]])
-    );
+    assert_eq!(json!(found), json!([["timestamp", 0.0, 0.9], ["request_id", 0.0, 0.9]]));
 }
 
 #[test]
@@ -218,23 +176,15 @@ fn a_merge_whose_wordings_get_different_answers_is_up_for_review() {
     });
     let folder = folder_with(
         wrong.chain(
-            Shop {
-                requests: 4_000,
-                pace: 4.0,
-                ..Shop::default()
-            }
-            .visits()
-            .filter(|visit| visit.category != "personal")
-            .map(|visit| visit.record),
+            Shop { requests: 4_000, pace: 4.0, ..Shop::default() }
+                .visits()
+                .filter(|visit| visit.category != "personal")
+                .map(|visit| visit.record),
         ),
     );
     let merges = &folder.json(&REPEATS)["merges_to_review"];
     assert_eq!(
-        (
-            &merges[0]["examples"][0]["prompt"],
-            &merges[0]["requests"],
-            &merges[1]
-        ),
+        (&merges[0]["examples"][0]["prompt"], &merges[0]["requests"], &merges[1]),
         (&json!("Tell me about Polish"), &json!(20), &Value::Null)
     );
 }
@@ -242,11 +192,7 @@ fn a_merge_whose_wordings_get_different_answers_is_up_for_review() {
 #[test]
 fn words_common_among_uncategorised_repeats_are_offered_as_keywords() {
     let calls = (0..30).map(|n| {
-        call(
-            n,
-            ["a haiku about rain", "a haiku about snow", "a sonnet"][n as usize % 3],
-            json!({}),
-        )
+        call(n, ["a haiku about rain", "a haiku about snow", "a sonnet"][n as usize % 3], json!({}))
     });
     assert_eq!(
         folder_with(calls).json(&REPEATS)["keyword_candidates"][0],
@@ -271,22 +217,9 @@ fn no_output_shows_a_secret_a_personal_question_or_a_live_escape() {
     let folder = folder_with(calls);
     for command in ["repeats", "recommend", "report"] {
         for format in ["table", "json", "markdown", "html", "csv"] {
-            let text = folder
-                .run(&[command, "log.jsonl", "--format", format])
-                .exits(0)
-                .stdout;
-            for secret in [
-                "rossi",
-                "account balance",
-                "example.org",
-                "\x1b",
-                "\n::",
-                ",=HYPER",
-            ] {
-                assert!(
-                    !text.contains(secret),
-                    "{command} as {format} shows {secret:?}"
-                );
+            let text = folder.run(&[command, "log.jsonl", "--format", format]).exits(0).stdout;
+            for secret in ["rossi", "account balance", "example.org", "\x1b", "\n::", ",=HYPER"] {
+                assert!(!text.contains(secret), "{command} as {format} shows {secret:?}");
             }
             assert!(format != "html" || !text.contains("<script"));
         }
@@ -297,15 +230,9 @@ fn no_output_shows_a_secret_a_personal_question_or_a_live_escape() {
 
 #[test]
 fn a_sample_keeps_the_hottest_clusters_whole_and_states_its_error_truly() {
-    let folder = shop_folder(Shop {
-        requests: 20_000,
-        stamped: 0.1,
-        ..Shop::default()
-    });
-    let (full, sampled) = (
-        folder.json(&REPEATS),
-        folder.json(&["repeats", "log.jsonl", "--sample", "20%"]),
-    );
+    let folder = shop_folder(Shop { requests: 20_000, stamped: 0.1, ..Shop::default() });
+    let (full, sampled) =
+        (folder.json(&REPEATS), folder.json(&["repeats", "log.jsonl", "--sample", "20%"]));
     let margin = number(&sampled["sampling"]["margin"]);
     assert!(margin > 0.0 && margin < 0.03);
     assert_near(
@@ -332,8 +259,5 @@ fn a_sample_keeps_the_hottest_clusters_whole_and_states_its_error_truly() {
         number(&full["total"]["hit_rate"]),
         number(&sampled["sampling"]["margin"]),
     );
-    folder
-        .run(&["repeats", "-", "--sample", "0.2"])
-        .exits(2)
-        .says("not a pipe");
+    folder.run(&["repeats", "-", "--sample", "0.2"]).exits(2).says("not a pipe");
 }

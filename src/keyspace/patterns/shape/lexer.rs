@@ -175,17 +175,11 @@ fn sentence(text: &str, mut from: usize) -> Option<Range<usize>> {
             bytes[at] == b'|'
                 || (bytes[at] == b':' && bytes.get(at + 1) != Some(&b' ') && !is_clock)
         };
-        let end = (space + 1..text.len())
-            .find(ends_field)
-            .unwrap_or(text.len());
+        let end = (space + 1..text.len()).find(ends_field).unwrap_or(text.len());
         let is_mark = |byte: &u8| is_separator(*byte) || *byte == b'_';
         let field = &bytes[from..space];
         let first_word = field.len() - field.iter().rev().take_while(|b| is_mark(b)).count();
-        let start = from
-            + field[..first_word]
-                .iter()
-                .rposition(is_mark)
-                .map_or(0, |at| at + 1);
+        let start = from + field[..first_word].iter().rposition(is_mark).map_or(0, |at| at + 1);
         let spaces = |range: Range<usize>| memchr::memchr_iter(b' ', &bytes[range]).count();
         let mut free_spaces = spaces(start..end);
         if free_spaces >= SENTENCE_SPACES {
@@ -261,15 +255,8 @@ fn as_slot(text: &str, done: usize, found: Found) -> Option<(Slot, Range<usize>)
             if end + 1 == text.len() && is_mark(bytes[end]) {
                 end += 1;
             }
-            let padding = bytes[end..]
-                .iter()
-                .take(2)
-                .take_while(|&&byte| byte == b'=')
-                .count();
-            if !bytes
-                .get(end + padding)
-                .is_some_and(|&byte| is_word_byte(byte))
-            {
+            let padding = bytes[end..].iter().take(2).take_while(|&&byte| byte == b'=').count();
+            if !bytes.get(end + padding).is_some_and(|&byte| is_word_byte(byte)) {
                 end += padding;
             }
             Slot::Token

@@ -69,11 +69,7 @@ pub fn atoms(shape: &str, mut from: usize) -> impl Iterator<Item = Atom<'_>> {
             0 => rest.chars().next().map_or(0, char::len_utf8),
             length => length,
         };
-        let atom = Atom {
-            gap,
-            body: &rest[..length],
-            start: from + gap.len(),
-        };
+        let atom = Atom { gap, body: &rest[..length], start: from + gap.len() };
         from = atom.end();
         Some(atom)
     })

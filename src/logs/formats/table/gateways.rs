@@ -7,19 +7,13 @@ use crate::logs::formats::{Calls, Format, Inputs};
 pub static FORMATS: &[Format] = &[
     Format {
         name: "LiteLLM spend logs",
-        markers: &[
-            "spend start_time request_id !prompt",
-            "proxy_server_request",
-        ],
+        markers: &["spend start_time request_id !prompt", "proxy_server_request"],
         paths: &[
             (Id, "request_id"),
             (Time, "start_time"),
             (End, "end_time"),
             (LatencyMs, "request_duration_ms"),
-            (
-                Request,
-                "proxy_server_request messages metadata.proxy_server_request",
-            ),
+            (Request, "proxy_server_request messages metadata.proxy_server_request"),
             (Model, "model_group model"),
             (BilledModel, "model"),
             (Response, "response"),
@@ -57,10 +51,7 @@ pub static FORMATS: &[Format] = &[
             (OutputTokens, "completion_tokens"),
             (Cost, "response_cost"),
             (SavedCost, "saved_cache_cost"),
-            (
-                User,
-                "end_user model_parameters.user metadata.user_api_key_user_id",
-            ),
+            (User, "end_user model_parameters.user metadata.user_api_key_user_id"),
             (Status, "status"),
             (Reason, "error_information error_str"),
             (Hit, "cache_hit"),
@@ -77,10 +68,7 @@ pub static FORMATS: &[Format] = &[
             (Time, "request_created_at response_created_at"),
             (LatencyMs, "delay_ms latency"),
             (Request, "request_body"),
-            (
-                Model,
-                "request_model request_body.model model response_model",
-            ),
+            (Model, "request_model request_body.model model response_model"),
             (Response, "response_body"),
             (InputTokens, "prompt_tokens"),
             (OutputTokens, "completion_tokens"),
@@ -125,10 +113,7 @@ pub static FORMATS: &[Format] = &[
     },
     Format {
         name: "Cloudflare AI Gateway",
-        markers: &[
-            "request_head",
-            "tokens_in cached provider created_at path success",
-        ],
+        markers: &["request_head", "tokens_in cached provider created_at path success"],
         paths: &[
             (Id, "id"),
             (Time, "created_at"),
@@ -150,10 +135,7 @@ pub static FORMATS: &[Format] = &[
     },
     Format {
         name: "Cloudflare Logpush",
-        markers: &[
-            "request_body gateway !prompt",
-            "request_body cached status_code",
-        ],
+        markers: &["request_body gateway !prompt", "request_body cached status_code"],
         paths: &[
             (Time, "timestamp"),
             (LatencyMs, "metrics.duration_ms"),
@@ -187,10 +169,7 @@ pub static FORMATS: &[Format] = &[
                 "ai.proxy.payload.response ai.ai_proxy.payload.response ai.*.payload.response ai.payload.response",
             ),
             (Usage, "ai.proxy.usage ai.ai_proxy.usage ai.*.usage"),
-            (
-                Cost,
-                "ai.proxy.usage.cost ai.ai_proxy.usage.cost ai.*.usage.cost",
-            ),
+            (Cost, "ai.proxy.usage.cost ai.ai_proxy.usage.cost ai.*.usage.cost"),
             (User, "consumer.username consumer.id"),
             (Status, "response.status"),
             (Hit, "ai.*.cache.cache_status ai.cache.cache_status"),

@@ -20,9 +20,7 @@ const PRODUCT: Format = Format {
 
 /// In the order in which they are tried. A record that is none of these is read as [`PLAIN`].
 pub fn products() -> impl Iterator<Item = &'static Format> {
-    [tracers::FORMATS, gateways::FORMATS, servers::FORMATS]
-        .into_iter()
-        .flatten()
+    [tracers::FORMATS, gateways::FORMATS, servers::FORMATS].into_iter().flatten()
 }
 
 /// The plain log, request and response pairs, and home-made logs with usual names.
@@ -37,10 +35,7 @@ pub static PLAIN: Format = Format {
         ),
         (Date, "date day"),
         (End, "end_time ended_at finished_at"),
-        (
-            LatencyMs,
-            "latency_ms duration_ms elapsed_ms response_time_ms response_ms took_ms",
-        ),
+        (LatencyMs, "latency_ms duration_ms elapsed_ms response_time_ms response_ms took_ms"),
         (
             LatencySeconds,
             "latency_s latency_sec latency_seconds duration_s duration_sec duration_seconds elapsed_s \
@@ -57,10 +52,7 @@ pub static PLAIN: Format = Format {
         ),
         (MaybePrompt, "message text content msg"),
         (Url, "request_uri url uri path request.url request.uri"),
-        (
-            System,
-            "system system_prompt system_message system_instruction instructions",
-        ),
+        (System, "system system_prompt system_message system_instruction instructions"),
         (History, "history chat_history conversation_history context"),
         (
             Params,
@@ -71,20 +63,14 @@ pub static PLAIN: Format = Format {
             "temperature top_p top_k max_tokens max_completion_tokens max_output_tokens seed stop tools tool_choice \
                  functions response_format reasoning_effort frequency_penalty presence_penalty previous_response_id",
         ),
-        (
-            Model,
-            "model model_name model_id llm_model request_model engine deployment",
-        ),
+        (Model, "model model_name model_id llm_model request_model engine deployment"),
         (
             Response,
             "response_body resp_body response_json response answer completion output reply response_text \
                     output_text assistant_message bot_response ai_response llm_response outputs resp res",
         ),
         (Usage, "usage token_usage usage_metadata tokens"),
-        (
-            InputTokens,
-            "input_tokens prompt_tokens tokens_in tokens_input tokens_prompt",
-        ),
+        (InputTokens, "input_tokens prompt_tokens tokens_in tokens_input tokens_prompt"),
         (
             OutputTokens,
             "output_tokens completion_tokens tokens_out tokens_output tokens_completion",
@@ -97,10 +83,7 @@ pub static PLAIN: Format = Format {
             "cost cost_usd total_cost total_cost_usd response_cost spend price_usd usd usage.cost",
         ),
         (CostCents, "cost_cents"),
-        (
-            User,
-            "user.id user user_id end_user username user_name uid customer_id tenant tenant_id",
-        ),
+        (User, "user.id user user_id end_user username user_name uid customer_id tenant tenant_id"),
         (Category, "category"),
         (
             Status,
@@ -108,10 +91,7 @@ pub static PLAIN: Format = Format {
         ),
         (Success, "success is_success ok"),
         (Error, "error error_code error_type error_message exception"),
-        (
-            Hit,
-            "cache_hit cached is_cached from_cache is_cache_hit cache_status cache.hit cache",
-        ),
+        (Hit, "cache_hit cached is_cached from_cache is_cache_hit cache_status cache.hit cache"),
     ],
     inputs: Inputs::Text,
     utc: false,

@@ -7,10 +7,7 @@ use crate::logs::formats::{Calls, Format};
 pub static FORMATS: &[Format] = &[
     Format {
         name: "Bedrock",
-        markers: &[
-            "schema_type model_id",
-            "model_id operation request_id !prompt !messages",
-        ],
+        markers: &["schema_type model_id", "model_id operation request_id !prompt !messages"],
         paths: &[
             (Id, "request_id"),
             (Time, "timestamp"),
@@ -21,10 +18,7 @@ pub static FORMATS: &[Format] = &[
             (OutputTokens, "output.output_token_count"),
             (CacheReadTokens, "input.cache_read_input_token_count"),
             (CacheWriteTokens, "input.cache_write_input_token_count"),
-            (
-                User,
-                "request_metadata.user request_metadata.user_id request_metadata.tenant",
-            ),
+            (User, "request_metadata.user request_metadata.user_id request_metadata.tenant"),
             (Category, "request_metadata.category"),
             (Error, "error_code"),
         ],
@@ -50,11 +44,7 @@ pub static FORMATS: &[Format] = &[
     },
     Format {
         name: "access log",
-        markers: &[
-            "time_local request",
-            "time_iso8601 request",
-            "remote_addr request_uri",
-        ],
+        markers: &["time_local request", "time_iso8601 request", "remote_addr request_uri"],
         paths: &[
             (Time, "msec time_local time_iso8601 time timestamp"),
             (LatencySeconds, "request_time"),
@@ -71,10 +61,7 @@ pub static FORMATS: &[Format] = &[
     },
     Format {
         name: "a report of ttlscope",
-        markers: &[
-            "schema_version input levels",
-            "schema_version input categories",
-        ],
+        markers: &["schema_version input levels", "schema_version input categories"],
         calls: Calls::None,
         remedy: "name the log that it was made from",
         ..PRODUCT

@@ -116,10 +116,7 @@ pub static FORMATS: &[Format] = &[
     },
     Format {
         name: "Langfuse traces",
-        markers: &[
-            "bookmarked timestamp",
-            "timestamp project_id session_id release input",
-        ],
+        markers: &["bookmarked timestamp", "timestamp project_id session_id release input"],
         calls: Calls::None,
         remedy: "export Langfuse's observations: traces only repeat their prompts",
         ..PRODUCT

@@ -42,10 +42,7 @@ impl Time {
 pub fn parse(text: &str, zone: &TimeZone) -> Option<Time> {
     let text = text.trim_ascii();
     let spelled = || Spelled::read(text)?.resolve(zone);
-    iso(text, zone)
-        .map(Time::Sure)
-        .or_else(|| epoch(text, zone))
-        .or_else(spelled)
+    iso(text, zone).map(Time::Sure).or_else(|| epoch(text, zone)).or_else(spelled)
 }
 
 /// Reads a time that a user typed, which must allow one reading only.
@@ -108,10 +105,7 @@ fn iso(text: &str, zone: &TimeZone) -> Option<i64> {
 
 #[inline]
 fn instant(civil: DateTime, offset: Option<Offset>, zone: &TimeZone) -> Option<i64> {
-    let time = offset.map_or_else(
-        || zone.to_timestamp(civil),
-        |offset| offset.to_timestamp(civil),
-    );
+    let time = offset.map_or_else(|| zone.to_timestamp(civil), |offset| offset.to_timestamp(civil));
     time.ok().map(Timestamp::as_millisecond)
 }
 
@@ -120,11 +114,7 @@ fn compact(text: &str, zone: &TimeZone) -> Option<i64> {
     let (date, clock) = text.split_at_checked(8)?;
     let text = format!("{date}T{:0<6}", clock.trim_start_matches('T'));
     let pieces = Pieces::parse(&text).ok()?;
-    instant(
-        pieces.date().to_datetime(pieces.time()?),
-        pieces.to_numeric_offset(),
-        zone,
-    )
+    instant(pieces.date().to_datetime(pieces.time()?), pieces.to_numeric_offset(), zone)
 }
 
 fn epoch(text: &str, zone: &TimeZone) -> Option<Time> {
@@ -134,13 +124,9 @@ fn epoch(text: &str, zone: &TimeZone) -> Option<Time> {
     {
         return compact(text, zone).map(Time::Sure);
     }
-    let number = whole
-        .map(|whole| whole as f64)
-        .or_else(|| text.parse().ok());
-    let number: f64 = number.or_else(|| {
-        text.contains(',')
-            .then(|| text.replace(',', ".").parse().ok())?
-    })?;
+    let number = whole.map(|whole| whole as f64).or_else(|| text.parse().ok());
+    let number: f64 =
+        number.or_else(|| text.contains(',').then(|| text.replace(',', ".").parse().ok())?)?;
     // The nudge keeps 0.307 from being cut to 0.306.
     let cut = |ms: f64| (ms + 5e-4) as i64;
     let ms = match number {
@@ -155,10 +141,7 @@ fn epoch(text: &str, zone: &TimeZone) -> Option<Time> {
     }
     let as_days =
         Timestamp::from_millisecond(((number - EPOCH_SERIAL) * DAY_MS).round() as i64).ok()?;
-    Some(Time::DaysOrSeconds(
-        instant(Offset::UTC.to_datetime(as_days), None, zone)?,
-        ms,
-    ))
+    Some(Time::DaysOrSeconds(instant(Offset::UTC.to_datetime(as_days), None, zone)?, ms))
 }
 
 #[cfg(test)]
@@ -199,11 +182,7 @@ mod tests {
         ] {
             assert_eq!(read(text), Some(Time::Sure(NINE)), "{text}");
         }
-        for text in [
-            "1789376400.307",
-            "1789376400,3079",
-            "2026-09-14 09:00:00,307",
-        ] {
+        for text in ["1789376400.307", "1789376400,3079", "2026-09-14 09:00:00,307"] {
             assert_eq!(read(text), Some(Time::Sure(NINE + 307)), "{text}");
         }
     }
@@ -213,23 +192,12 @@ mod tests {
         assert_eq!(read("14/09/2026 09:00"), Some(Time::DayFirst(NINE)));
         assert_eq!(read("9/14/26 9:00 AM"), Some(Time::MonthFirst(NINE)));
         assert!(matches!(read("02/01/2027"), Some(Time::DayOrMonth(a, b)) if a < b));
-        assert_eq!(
-            read("46279.375"),
-            Some(Time::DaysOrSeconds(NINE, 46_279_375))
-        );
+        assert_eq!(read("46279.375"), Some(Time::DaysOrSeconds(NINE, 46_279_375)));
     }
 
     #[test]
     fn other_text_is_no_time() {
-        for text in [
-            "",
-            "Total",
-            "09:00:00",
-            "2026-13-01",
-            "-5",
-            "NaN",
-            "2026-09-14 09:00 CST",
-        ] {
+        for text in ["", "Total", "09:00:00", "2026-13-01", "-5", "NaN", "2026-09-14 09:00 CST"] {
             assert_eq!(read(text), None, "{text}");
         }
     }

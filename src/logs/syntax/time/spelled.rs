@@ -7,9 +7,8 @@ use jiff::tz::{Offset, TimeZone};
 use super::{Time, instant};
 use crate::logs::syntax::names;
 
-const FILLERS: [&str; 13] = [
-    "mon", "tue", "wed", "thu", "fri", "sat", "sun", "t", "at", "st", "nd", "rd", "th",
-];
+const FILLERS: [&str; 13] =
+    ["mon", "tue", "wed", "thu", "fri", "sat", "sun", "t", "at", "st", "nd", "rd", "th"];
 /// Abbreviations that name one offset only, in hours.
 const ZONES: [(&str, i8); 16] = [
     ("z", 0),
@@ -57,10 +56,7 @@ fn digits_after<'a>(rest: &mut &'a str, marks: &[u8]) -> Option<&'a str> {
     let [mark, b'0'..=b'9', ..] = rest.as_bytes() else {
         return None;
     };
-    *rest = marks
-        .iter()
-        .any(|known| known == mark)
-        .then(|| &rest[1..])?;
+    *rest = marks.iter().any(|known| known == mark).then(|| &rest[1..])?;
     Some(take(rest, u8::is_ascii_digit))
 }
 
@@ -112,11 +108,7 @@ impl<'a> Spelled<'a> {
         }
         let minute = digits_after(rest, b":")?;
         let second = digits_after(rest, b":").unwrap_or("0");
-        self.clock = Some([
-            number.parse().ok()?,
-            minute.parse().ok()?,
-            second.parse().ok()?,
-        ]);
+        self.clock = Some([number.parse().ok()?, minute.parse().ok()?, second.parse().ok()?]);
         self.nanoseconds = fraction(rest);
         Some(())
     }
@@ -125,9 +117,8 @@ impl<'a> Spelled<'a> {
         let start = &word[..word.len().min(3)];
         if let Ok(parsed) = strtime::parse("%b", start) {
             self.month = parsed.month();
-        } else if let Some((_, hours)) = ZONES
-            .iter()
-            .find(|(name, _)| name.eq_ignore_ascii_case(word))
+        } else if let Some((_, hours)) =
+            ZONES.iter().find(|(name, _)| name.eq_ignore_ascii_case(word))
         {
             self.offset = self.offset.or(Offset::from_hours(*hours).ok());
         } else if names::is_among(word, &["am", "pm"]) {
@@ -140,9 +131,7 @@ impl<'a> Spelled<'a> {
 
     pub fn resolve(&self, zone: &TimeZone) -> Option<Time> {
         let [hour, minute, second] = self.clock.unwrap_or_default();
-        let hour = self
-            .afternoon
-            .map_or(hour, |afternoon| hour % 12 + 12 * i8::from(afternoon));
+        let hour = self.afternoon.map_or(hour, |afternoon| hour % 12 + 12 * i8::from(afternoon));
 
         let on = |year: &str, month: Option<i8>, day: &str| {
             let year = match year.len() {
@@ -176,9 +165,9 @@ impl<'a> Spelled<'a> {
                     (Some(day_first), Some(month_first)) => {
                         Some(Time::DayOrMonth(day_first, month_first))
                     }
-                    (day_first, month_first) => day_first
-                        .map(Time::DayFirst)
-                        .or(month_first.map(Time::MonthFirst)),
+                    (day_first, month_first) => {
+                        day_first.map(Time::DayFirst).or(month_first.map(Time::MonthFirst))
+                    }
                 };
             }
             _ => None,

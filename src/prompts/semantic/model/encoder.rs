@@ -47,10 +47,7 @@ impl Config {
             self.model_type
         );
         ensure!(
-            self.hidden_size
-                .min(self.intermediate_size)
-                .min(self.type_vocab_size)
-                > 0
+            self.hidden_size.min(self.intermediate_size).min(self.type_vocab_size) > 0
                 && self.hidden_size.is_multiple_of(self.num_attention_heads),
             "the sizes in config.json describe no network"
         );
@@ -111,10 +108,7 @@ impl Encoder {
             })
         };
         let table = |name, rows| {
-            weights.bytes(
-                &format!("embeddings.{name}_embeddings.weight"),
-                &[rows, width],
-            )
+            weights.bytes(&format!("embeddings.{name}_embeddings.weight"), &[rows, width])
         };
         let mut positions: Vec<_> =
             floats(table("position", config.max_position_embeddings)?).collect();
@@ -127,9 +121,7 @@ impl Encoder {
             vocabulary: start..start + vocabulary.len(),
             positions,
             norm: norm("embeddings")?,
-            layers: (0..config.num_hidden_layers)
-                .map(layer)
-                .collect::<Result<_, _>>()?,
+            layers: (0..config.num_hidden_layers).map(layer).collect::<Result<_, _>>()?,
             file,
         })
     }
@@ -187,10 +179,8 @@ impl Encoder {
                 let start = &projected[index * width + head..];
                 Matrix::from_slice_with_strides([tokens, size], start, [3 * width, 1])
             };
-            let scaled = GemmOptions {
-                alpha: (size as f32).sqrt().recip(),
-                ..GemmOptions::default()
-            };
+            let scaled =
+                GemmOptions { alpha: (size as f32).sqrt().recip(), ..GemmOptions::default() };
             let (queries, keys) = (GemmInputA::Unpacked(part(0)?), part(1)?.transposed());
             reals.gemm(&mut scores, queries, GemmInputB::Unpacked(keys), scaled)?;
             for row in scores.chunks_mut(tokens) {

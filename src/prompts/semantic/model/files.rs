@@ -28,10 +28,7 @@ impl Files {
         let (owner, model) = (name.split_once('/'))
             .filter(|(owner, model)| is_part(owner) && is_part(model))
             .context("there is no such folder, and a model on the hub is named OWNER/MODEL")?;
-        Ok(Self::Hub(
-            HFClientSync::new()?.model(owner, model),
-            progress.clone(),
-        ))
+        Ok(Self::Hub(HFClientSync::new()?.model(owner, model), progress.clone()))
     }
 
     /// The file's path, once it is on this machine.

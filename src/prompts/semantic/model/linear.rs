@@ -74,11 +74,7 @@ impl Linear {
         )?;
         let mut results = Vec::with_capacity(products.len());
         for (row, (scale, zero)) in products.chunks(outputs).zip(scales) {
-            let columns = row
-                .iter()
-                .zip(&self.sums)
-                .zip(&self.steps)
-                .zip(&self.biases);
+            let columns = row.iter().zip(&self.sums).zip(&self.steps).zip(&self.biases);
             results.extend(columns.map(|(((product, sum), step), bias)| {
                 (product - zero * sum) as f32 * scale * step + bias
             }));

@@ -63,14 +63,10 @@ impl Model {
             "it does not use mean pooling; name a model that does"
         );
         let sentence: SentenceConfig = files.json("sentence_bert_config.json")?;
-        let (vocabulary, weights) = (
-            files.path("tokenizer.json")?,
-            files.path("model.safetensors")?,
-        );
-        let (tokenizer, encoder) = rayon::join(
-            || tokenizers::from_file(vocabulary),
-            || Encoder::load(&config, &weights),
-        );
+        let (vocabulary, weights) =
+            (files.path("tokenizer.json")?, files.path("model.safetensors")?);
+        let (tokenizer, encoder) =
+            rayon::join(|| tokenizers::from_file(vocabulary), || Encoder::load(&config, &weights));
         let tokenizer = tokenizer.map_err(|error| anyhow!("tokenizer.json: {error}"))?;
         let unknown = ["<unk>", "[UNK]"].map(|token| tokenizer.token_to_id(token));
         Ok(Self {
