@@ -76,7 +76,7 @@ impl Inputs<'_> {
     /// dropped as a duplicate. `None` for a sample that cannot be repeated line by line.
     pub fn repeated(&self, sample: &Path) -> anyhow::Result<Option<PathBuf>> {
         let name = sample.file_name().unwrap_or_default().display().to_string();
-        if name.ends_with(".json") {
+        if name.ends_with(".json") || name.ends_with(".md") {
             return Ok(None);
         }
         let text = std::fs::read_to_string(sample)?;
