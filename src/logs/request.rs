@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 /// The text of one call, lent to a [`Digest`] and then dropped.
 #[derive(Clone, Copy, Debug, Default)]
@@ -99,8 +99,13 @@ pub struct Input {
     pub lossy: u64,
     /// Records that held a call which another record holds too.
     pub duplicates: u64,
+    /// `None` where the log has no hit field. Reports then count none observed, and leave the
+    /// observed hit rate unknown.
+    #[serde(serialize_with = "none_as_zero")]
     pub observed_cache_hits: Option<u64>,
+    #[serde(serialize_with = "in_milliseconds")]
     pub first_time: Option<Timestamp>,
+    #[serde(serialize_with = "in_milliseconds")]
     pub last_time: Option<Timestamp>,
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
@@ -118,4 +123,13 @@ pub struct SourceFile {
     pub format: String,
     /// Where each part of a request was found, such as `prompt` in `req.body.q`.
     pub fields: BTreeMap<&'static str, String>,
+}
+
+fn none_as_zero<S: Serializer>(count: &Option<u64>, to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_u64(count.unwrap_or(0))
+}
+
+/// Always three decimals, so that times sort as text.
+fn in_milliseconds<S: Serializer>(time: &Option<Timestamp>, to: S) -> Result<S::Ok, S::Error> {
+    time.map(|time| format!("{time:.3}")).serialize(to)
 }

@@ -44,7 +44,7 @@ fn the_period_is_read_in_the_time_zone() {
     ])["input"];
     assert_eq!(
         (&input["requests"], &input["first_time"]),
-        (&1.into(), &"2026-09-14T05:00:00Z".into())
+        (&1.into(), &"2026-09-14T05:00:00.000Z".into())
     );
     for (flags, words) in [
         (["--since", "2999-01-01"], "no request lies in the period"),
@@ -89,7 +89,7 @@ fn a_regex_reads_lines_of_text() {
     let report =
         folder.json(&["repeats", "app.log", "--line-regex", r"^(?<time>\S+ \S+) Q: (?<prompt>.*)"]);
     assert_eq!(report["levels"]["exact"]["repeat_rate"], 0.5);
-    assert_eq!(report["input"]["last_time"], "2026-09-14T09:00:05Z");
+    assert_eq!(report["input"]["last_time"], "2026-09-14T09:00:05.000Z");
 }
 
 #[test]

@@ -83,6 +83,14 @@ fn each_level_is_counted_and_priced_and_only_answered_prompts_count() {
 }
 
 #[test]
+fn without_a_hit_field_no_hit_is_observed_and_the_rate_is_unknown() {
+    let report = folder_with([call(0, "hello", json!({}))]).json(&REPEATS);
+    assert_eq!(report["input"]["observed_cache_hits"], 0);
+    assert_eq!(report["observed_hit_rate"], Value::Null);
+    assert_eq!(report["input"]["first_time"], "2026-12-07T00:00:00.000Z");
+}
+
+#[test]
 fn the_same_words_in_another_conversation_are_no_repeat() {
     let folder =
         folder_with([chat(0, "Sell kettles.", "yes"), chat(1, "Close the account.", "yes")]);
