@@ -5,7 +5,6 @@ use super::output_args::OutputArgs;
 use super::redis_args::{self, RedisArgs};
 use crate::config::Settings;
 use crate::keyspace::histogram::{Histogram, Measure, Options};
-
 use crate::units::Seconds;
 
 /// The TTL distribution, and the timeline of coming expiries

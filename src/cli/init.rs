@@ -6,7 +6,6 @@ use super::Exit;
 use super::output_args::open_apart;
 use super::redis_args::{self, RedisArgs};
 use crate::config::{FILE_NAME, Settings};
-
 use crate::output::lint::starter;
 
 /// Write a commented ttlscope.toml, with the key patterns of a Redis if one is given

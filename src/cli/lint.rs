@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 
-use super::output_args::open_apart;
+use super::output_args::{FormatOr, OutputArgs};
 use super::redis_args::RedisArgs;
 use super::{Exit, warn};
 use crate::config::Settings;
 use crate::lint::baseline::Baseline;
 use crate::lint::{self, FailOn};
-use crate::output;
-use crate::output::lint::Format;
+use crate::output::lint::CiFormat;
+use crate::output::{self, Format};
 
 /// Find keys that never expire, expire together or can never be hit, and fail CI on them
 #[derive(clap::Args)]
@@ -37,16 +37,11 @@ pub struct Args {
     #[arg(long)]
     allow_empty: bool,
 
-    /// How to write the report; `github` is annotations for GitHub Actions
-    #[arg(long, default_value = "table", help_heading = "Output")]
-    format: Format,
-
-    /// Write the report to this file
-    #[arg(short, long, value_name = "FILE", help_heading = "Output")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputArgs<FormatOr<CiFormat>>,
 
     /// Show example keys as they are, with any secrets in them
-    #[arg(long, help_heading = "Output")]
+    #[arg(long)]
     unmask: bool,
 
     #[command(flatten)]
@@ -57,6 +52,7 @@ const EXAMPLES: &str = "\
 Examples:
   ttlscope lint redis://cache:6379
   ttlscope lint --fail-on warning --format junit --output lint.xml     The server in REDIS_URL
+  ttlscope lint --format github                                        Annotations in GitHub Actions
   ttlscope lint snapshot.json --write-baseline accepted.json           Then: --baseline accepted.json
 
 Exit codes:
@@ -70,17 +66,12 @@ pub fn run(args: Args, mut settings: Settings) -> anyhow::Result<Exit> {
         .context("no Redis to lint; give a URL or a snapshot, or set REDIS_URL")?;
     let mut inputs = target.files().to_vec();
     let new_baseline =
-        (args.write_baseline.as_deref()).map(|path| open_apart(Some(path), &inputs)).transpose()?;
+        args.output.open_beside("--write-baseline", args.write_baseline.as_deref(), &inputs)?;
     let configured = settings.lint.baseline.as_ref().map(|path| settings.folder.join(path));
     let path = args.baseline.or(configured).filter(|_| new_baseline.is_none());
     let mut baseline = path.as_deref().map(Baseline::read).transpose()?;
     inputs.extend(path);
-    let report_path = args.output.as_deref().unwrap_or("-".as_ref());
-    anyhow::ensure!(
-        args.write_baseline.as_deref() != Some(report_path),
-        "the baseline and the report would go to the same place; change --write-baseline or --output"
-    );
-    let destination = open_apart(Some(report_path), &inputs)?;
+    let destination = args.output.open(&inputs)?;
 
     let keyspace = args.redis.keyspace(target, &settings, args.unmask)?;
     let mut outcome = lint::check(&keyspace, &settings);
@@ -97,14 +88,16 @@ pub fn run(args: Args, mut settings: Settings) -> anyhow::Result<Exit> {
     }
 
     outcome.warnings.iter().for_each(|warning| warn(warning));
-    destination.write(&output::lint::render(&outcome, args.format)?)?;
+    args.output.write(&destination, &outcome)?;
     let exit = match outcome.unproven() {
         Some(_) => Exit::Incomplete,
         None if outcome.fails() => Exit::Findings,
         None => Exit::Done,
     };
     // The log of a failed job must say why, wherever the report went.
-    if exit != Exit::Done && (args.output.is_some() || args.format != Format::Table) {
+    let is_in_log =
+        matches!(args.output, OutputArgs { format: FormatOr::Common(Format::Table), output: None });
+    if exit != Exit::Done && !is_in_log {
         super::tell(&outcome.unproven().unwrap_or_else(|| output::lint::verdict(&outcome)));
     }
     Ok(exit)

@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 
 use super::patterns::Pattern;
 use super::{Keyspace, Node, Summary, code};
-use crate::output::json;
 use crate::{text, units};
 
 const VERSION: u32 = 1;
@@ -50,10 +49,10 @@ struct StoredNode {
     info: BTreeMap<String, String>,
 }
 
-/// The snapshot of a keyspace. Names in it are masked, even if the keyspace's are not.
-pub fn to_text(keyspace: &Keyspace) -> anyhow::Result<String> {
+/// The snapshot of a keyspace, to be written as JSON. Names in it are masked, even if the keyspace's are not.
+pub fn of(keyspace: &Keyspace) -> impl Serialize {
     let Keyspace { scan, nodes, patterns, queue_lengths } = keyspace.clone();
-    json::line(&Stored {
+    Stored {
         ttlscope_snapshot: VERSION,
         server: scan.server,
         databases: scan.databases,
@@ -70,7 +69,7 @@ pub fn to_text(keyspace: &Keyspace) -> anyhow::Result<String> {
             .map(|(name, length)| (queue_id(&name), length))
             .collect(),
         patterns,
-    })
+    }
 }
 
 /// Opens a snapshot, with the lengths that it has of these queues.

@@ -41,11 +41,22 @@ pub enum Format {
 
 /// The report as text in the given format.
 pub fn render(report: &impl Report, format: Format) -> anyhow::Result<String> {
-    match format {
-        Format::Table => Ok(terminal::render(&report.document())),
-        Format::Json => json::render(report),
-        Format::Markdown => Ok(markdown::render(&report.document())),
-        Format::Html => Ok(html::render(&report.document())),
-        Format::Csv => csv::render(&report.rows()),
+    format.render(report)
+}
+
+/// A choice of formats for results of type `R`.
+pub trait Render<R> {
+    fn render(&self, report: &R) -> anyhow::Result<String>;
+}
+
+impl<R: Report> Render<R> for Format {
+    fn render(&self, report: &R) -> anyhow::Result<String> {
+        match self {
+            Self::Table => Ok(terminal::render(&report.document())),
+            Self::Json => json::render(report),
+            Self::Markdown => Ok(markdown::render(&report.document())),
+            Self::Html => Ok(html::render(&report.document())),
+            Self::Csv => csv::render(&report.rows()),
+        }
     }
 }

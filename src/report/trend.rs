@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 use crate::config::read_text;
 use crate::cost::Recommendation;
 use crate::keyspace::Keyspace;
-use crate::output::json::SCHEMA_VERSION;
 use crate::repeats::Repeats;
 use crate::units::{DAY, HOUR, ratio};
 
+/// The latest `schema_version` whose metrics mean what these do.
+const NEWEST_READABLE: u32 = 1;
 const LOWEST_HIT_RATE: f64 = 0.4;
 /// A fall of this many points is a slide.
 const SLIDE: f64 = 0.05;
@@ -128,7 +129,7 @@ impl Metrics {
             format!("{name} is not what `ttlscope report --format json` writes")
         })?;
         ensure!(
-            stored.schema_version <= SCHEMA_VERSION,
+            stored.schema_version <= NEWEST_READABLE,
             "{name} was written by a newer ttlscope; upgrade this one"
         );
         Ok(stored.metrics)

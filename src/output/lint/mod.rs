@@ -7,7 +7,7 @@ pub mod starter;
 
 use serde_json::json;
 
-use super::{Block, Column, Document, Report, csv, redis};
+use super::{Block, Column, Document, Render, Report, csv, redis};
 use crate::lint::{Finding, Hidden, Outcome, Severity};
 use crate::units::{count, counted};
 
@@ -15,30 +15,21 @@ use crate::units::{count, counted};
 const IN_FULL: usize = 5;
 const LISTED: usize = 25;
 
-/// The formats of every report, and those that CI systems read.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
-    #[default]
-    Table,
-    Json,
-    Markdown,
-    Html,
-    Csv,
+/// The formats that CI systems read.
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum CiFormat {
     Junit,
     Sarif,
     Github,
 }
 
-pub fn render(outcome: &Outcome, format: Format) -> anyhow::Result<String> {
-    match format {
-        Format::Table => super::render(outcome, super::Format::Table),
-        Format::Json => super::render(outcome, super::Format::Json),
-        Format::Markdown => super::render(outcome, super::Format::Markdown),
-        Format::Csv => super::render(outcome, super::Format::Csv),
-        Format::Html => super::render(outcome, super::Format::Html),
-        Format::Junit => junit::render(outcome),
-        Format::Sarif => sarif::render(outcome),
-        Format::Github => Ok(github::render(outcome)),
+impl Render<Outcome> for CiFormat {
+    fn render(&self, outcome: &Outcome) -> anyhow::Result<String> {
+        match self {
+            Self::Junit => junit::render(outcome),
+            Self::Sarif => sarif::render(outcome),
+            Self::Github => Ok(github::render(outcome)),
+        }
     }
 }
 

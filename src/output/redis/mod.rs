@@ -2,13 +2,28 @@
 
 mod histogram;
 mod inventory;
-pub mod prometheus;
+mod prometheus;
 
 pub use inventory::patterns;
 
-use super::{Block, Document};
+use super::{Block, Document, Render};
+use crate::keyspace::inventory::Inventory;
 use crate::keyspace::{Amount, Summary};
 use crate::units;
+
+/// The formats that monitoring systems read.
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum MetricsFormat {
+    Prometheus,
+}
+
+impl Render<Inventory> for MetricsFormat {
+    fn render(&self, inventory: &Inventory) -> anyhow::Result<String> {
+        match self {
+            Self::Prometheus => Ok(prometheus::render(inventory)),
+        }
+    }
+}
 
 /// Adds why the scan is incomplete, and what it could not check.
 pub fn caveats(document: &mut Document, scan: &Summary) {

@@ -30,7 +30,9 @@ fn a_report_never_replaces_the_snapshot_that_it_is_made_from() {
     for command in ["scan", "histogram"] {
         folder.run(&[command, "v1.json", "--output", "./v1.json"]).exits(2);
     }
+    folder.run(&["scan", "v1.json", "--save", "./v1.json"]).exits(2);
     assert_eq!(folder.read("v1.json"), text);
+    folder.run(&["scan", "v1.json", "--save", "new", "--output", "./new"]).exits(2).says("same");
 }
 
 #[test]
