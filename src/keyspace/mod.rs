@@ -74,6 +74,11 @@ impl Summary {
         format!("{} ({}) at {time}", self.server, scope.join("; "))
     }
 
+    /// Whether it saw every key of its databases, and so can show that something is absent.
+    pub fn is_whole(&self) -> bool {
+        self.complete && self.pattern.is_none()
+    }
+
     /// Records that only the keys of `pattern` were counted.
     fn narrow_to(&mut self, pattern: &str) {
         let shown = text::mask(pattern);

@@ -3,6 +3,7 @@
 pub mod baseline;
 mod bursts;
 mod finding;
+mod idle;
 mod rules;
 
 use serde::Serialize;
@@ -109,7 +110,7 @@ pub fn check(keyspace: &Keyspace, settings: &Settings) -> Outcome {
         fail_on: settings.lint.fail_on,
         hidden: Vec::new(),
         not_checked: RULES.iter().filter_map(|rule| rule.lacks(&subject)).collect(),
-        warnings: idle_settings(&subject, &findings),
+        warnings: idle::warnings(&subject, &findings),
         allow_empty: settings.lint.allow_empty,
         findings,
     };
@@ -128,29 +129,6 @@ fn covers(ignore: &Ignore, finding: &Finding, keyspace: &Keyspace) -> bool {
             selector.matches(text)
                 || (keyspace.patterns.iter()).any(|p| p.text == text && selector.covers(p))
         })
-}
-
-fn idle_settings(
-    Subject { keyspace, settings, .. }: &Subject,
-    findings: &[Finding],
-) -> Vec<String> {
-    // Part of a keyspace cannot show that a setting is idle.
-    if !keyspace.scan.complete || keyspace.scan.pattern.is_some() {
-        return Vec::new();
-    }
-    let ignores = (settings.lint.ignore.iter())
-        .filter(|ignore| !findings.iter().any(|f| covers(ignore, f, keyspace)))
-        .map(|ignore| format!("The ignore for {ignore} matches nothing; remove or correct it."));
-    let tables = (settings.patterns.iter())
-        .filter(|table| !keyspace.patterns.iter().any(|p| table.pattern.covers(p)))
-        .map(|table| {
-            format!(
-                "The [[patterns]] table for `{}` matches nothing; it has to cover a whole pattern \
-                 as `ttlscope scan` prints it.",
-                table.pattern
-            )
-        });
-    ignores.chain(tables).collect()
 }
 
 #[cfg(test)]

@@ -50,6 +50,7 @@ fn severity(pattern: &Pattern, profile: &Profile) -> Option<Severity> {
         // Only a word says that it is a queue, and many strings or hashes are none.
         (None, Role::Queue) => (is_family && pattern.persistent.is_all_of(&["string", "hash"]))
             .then_some(Severity::Warning),
+        (None, _) if profile.max_ttl.is_some() => Some(Severity::Error),
         (None, Role::Unknown) if are_settings() => Some(Severity::Warning),
         (None, Role::Unknown | Role::Flag | Role::JobResult) => Some(Severity::error_if(is_family)),
         (None, _) => Some(Severity::error_if(is_family || !(profile.is_hinted || holds_state()))),
@@ -174,6 +175,14 @@ mod tests {
         assert_eq!(with("user:#", "persist = true"), []);
         assert_eq!(with("user:#", "role = 'queue'"), []);
         assert_eq!(with("bull:mail:#", "persist = false"), [(Error, 9)]);
+        assert_eq!(with("bull:mail:#", "max_ttl = '1h'"), []);
+    }
+
+    #[test]
+    fn a_lone_key_without_a_ttl_breaks_a_configured_limit() {
+        let case = Case::of(keys("rates", 1, None));
+        let case = case.with("[[patterns]]\npattern = 'rates'\nmax_ttl = '1h'");
+        assert_eq!(case.verdicts(RULE), [(Error, 1)]);
     }
 
     #[test]

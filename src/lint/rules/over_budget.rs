@@ -1,6 +1,7 @@
 //! More keys, or a longer queue, than the settings allow.
 
 use crate::config::patterns::PatternSettings;
+use crate::lint::idle::{self, Misplaced};
 use crate::lint::{Finding, Severity, Subject};
 use crate::text;
 use crate::units::{count, counted, percent, ratio};
@@ -33,7 +34,15 @@ pub(super) fn check(subject: &Subject) -> Vec<Finding> {
             ..Finding::new(Severity::Error, length, message, fix)
         })
     });
-    budgets.chain(queues).collect()
+    let misplaced = idle::misplaced(subject, |table| table.max_keys).filter_map(misplaced);
+    budgets.chain(misplaced).chain(queues).collect()
+}
+
+fn misplaced(found: Misplaced) -> Option<Finding> {
+    let keys = found.meant.iter().map(|pattern| pattern.keys).sum();
+    let problem =
+        format!("{} would exceed the budget of {}", counted(keys, "key"), count(found.limit));
+    (keys > found.limit).then(|| found.finding("max_keys", keys, &problem))
 }
 
 fn budget(subject: &Subject, table: &PatternSettings) -> Option<Finding> {

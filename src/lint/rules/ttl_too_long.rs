@@ -1,6 +1,7 @@
 //! TTLs above what the data can bear.
 
 use crate::keyspace::patterns::{Pattern, Profile, Role, Tally};
+use crate::lint::idle::{self, Misplaced};
 use crate::lint::{Finding, Severity, Subject};
 use crate::units::{DAY, count, counted, duration};
 
@@ -8,7 +9,24 @@ use crate::units::{DAY, count, counted, duration};
 const ABSURD: u64 = 20 * 365 * DAY;
 
 pub(super) fn check(subject: &Subject) -> Vec<Finding> {
-    subject.each(judge)
+    let mut findings = subject.each(judge);
+    let limits = idle::misplaced(subject, |table| table.max_ttl.map(|ttl| ttl.0));
+    findings.extend(limits.filter_map(misplaced));
+    findings
+}
+
+/// TTLs were rounded up, so only those past the limit's own step are surely above it.
+fn above(pattern: &Pattern, limit: u64) -> u64 {
+    let step = i64::try_from(Tally::round_ttl(limit)).unwrap_or(i64::MAX);
+    pattern.ttls.within(step.saturating_add(1)..)
+}
+
+fn misplaced(mut found: Misplaced) -> Option<Finding> {
+    let limit = found.limit;
+    found.meant.retain(|pattern| above(pattern, limit) > 0);
+    let keys = found.meant.iter().map(|pattern| above(pattern, limit)).sum();
+    let problem = format!("{} would exceed {}", counted(keys, "key"), duration(limit as f64));
+    (keys > 0).then(|| found.finding("max_ttl", keys, &problem))
 }
 
 /// The limit in seconds, and what exceeding it risks.
@@ -30,13 +48,11 @@ fn judge(pattern: &Pattern, profile: &Profile) -> Option<Finding> {
         }
         (None, None) => (ABSURD, String::new()),
     };
-    // TTLs were rounded up, so only those past the limit's own step are surely above it.
-    let above = |limit: u64| pattern.ttls.within(Tally::round_ttl(limit) as i64 + 1..);
-    let (keys, longest) = (above(limit), pattern.ttls.max()?);
+    let (keys, longest) = (above(pattern, limit), pattern.ttls.max()?);
     if keys == 0 {
         return None;
     }
-    let absurd = above(ABSURD.max(limit));
+    let absurd = above(pattern, ABSURD.max(limit));
     let some = match keys {
         _ if keys == pattern.keys => counted(keys, "key"),
         _ => format!("{} of {}", count(keys), counted(pattern.keys, "key")),

@@ -100,8 +100,7 @@ pub fn patterns(document: &mut Document, inventory: &Inventory) {
         let total = memory(scan, inventory.whole.total);
         let used: u64 = inventory.nodes.iter().filter_map(|node| node.used_memory).sum();
         let counted = inventory.whole.total.bytes().unwrap_or(0);
-        let is_whole = scan.complete && scan.pattern.is_none();
-        let doubt = if is_whole && used > 2 * counted + SERVER_OVERHEAD {
+        let doubt = if scan.is_whole() && used > 2 * counted + SERVER_OVERHEAD {
             format!(
                 " The server uses {}, so a few very large keys may have escaped the sample.",
                 units::bytes(used)

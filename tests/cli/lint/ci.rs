@@ -52,6 +52,21 @@ fn an_ignore_hides_its_findings_and_warns_when_idle() {
 }
 
 #[test]
+fn a_misspelt_limit_fails_until_it_is_corrected_or_ignored() {
+    let (folder, redis) = (Folder::new(), healthy());
+    let table = "[[patterns]]\npattern = 'prodcut:*'\nmax_ttl = '1m'\n";
+    folder.write("ttlscope.toml", table);
+    let report = lint(&folder, &redis, &["--format", "json"]).exits(1).json();
+    let finding = &report["findings"][0];
+    assert_eq!([&finding["rule"], &finding["pattern"]], ["ttl-too-long", "prodcut:*"]);
+    assert!(finding["message"].as_str().unwrap().contains("meant for `product:{int}:price`"));
+
+    let ignore = "[[lint.ignore]]\npattern = 'prodcut:*'\nreason = 'Other keys'";
+    folder.write("ttlscope.toml", format!("{table}{ignore}"));
+    lint(&folder, &redis, &[]).exits(0);
+}
+
+#[test]
 fn a_bad_ignore_is_refused_with_its_line() {
     for (table, words) in [
         ("rule = 'no-ttl'", "reason"),

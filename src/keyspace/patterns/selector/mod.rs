@@ -1,10 +1,10 @@
 //! How users name patterns.
 
+mod likeness;
+
 use std::borrow::Cow;
-use std::convert::Infallible;
 use std::fmt;
 use std::ops::Range;
-use std::str::FromStr;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
@@ -118,14 +118,6 @@ impl Selector {
 impl From<String> for Selector {
     fn from(text: String) -> Self {
         Self::new(&text)
-    }
-}
-
-impl FromStr for Selector {
-    type Err = Infallible;
-
-    fn from_str(text: &str) -> Result<Self, Infallible> {
-        Ok(Self::new(text))
     }
 }
 

@@ -1,0 +1,117 @@
+//! Settings that match nothing.
+//!
+//! Short-lived keys may all be gone when a scan runs, so that alone fails nothing. A limit fails
+//! if the keys that it seems to be written for are there and would break it.
+
+use super::{Finding, Severity, Subject, covers};
+use crate::config::patterns::PatternSettings;
+use crate::keyspace::code;
+use crate::keyspace::patterns::Pattern;
+use crate::text;
+use crate::units::counted;
+
+/// A limit that selects no keys, with the patterns that it seems to be written for.
+pub(super) struct Misplaced<'a> {
+    table: &'a PatternSettings,
+    pub limit: u64,
+    /// Most keys first, and never empty.
+    pub meant: Vec<&'a Pattern>,
+}
+
+impl Misplaced<'_> {
+    /// `problem` says how `keys` of the meant keys break the limit that `setting` names.
+    pub fn finding(&self, setting: &str, keys: u64, problem: &str) -> Finding {
+        let selector = self.table.pattern.to_string();
+        let selector = text::mask(&selector);
+        let others = match self.meant.len() as u64 - 1 {
+            0 => String::new(),
+            more => format!(" and {}", counted(more, "more pattern")),
+        };
+        let message = format!(
+            "`{setting}` for {} selects no whole pattern, so it checks nothing. It seems to be \
+             meant for {}{others}, where {problem}.",
+            code(&selector),
+            code(&self.meant[0].text),
+        );
+        let fix = "Write `pattern` as `ttlscope scan` prints it. If it is meant for other keys, or \
+                   for only some of these, ignore this finding; `--pattern` scans a part alone.";
+        Finding {
+            pattern: Some(selector.into_owned()),
+            ..Finding::new(Severity::Error, keys, message, fix)
+        }
+    }
+}
+
+/// Of the limits that `limit` reads from the `[[patterns]]` tables, the misplaced ones.
+pub(super) fn misplaced<'a>(
+    subject: &Subject<'a>,
+    limit: fn(&PatternSettings) -> Option<u64>,
+) -> impl Iterator<Item = Misplaced<'a>> {
+    let (tables, patterns) = (&subject.settings.patterns, &subject.keyspace.patterns);
+    idle_tables(subject).into_iter().filter_map(move |table| {
+        let words = table.pattern.words().len();
+        let is_as_precise = |other: &&PatternSettings| other.pattern.words().len() >= words;
+        let rivals = tables.iter().filter(|other| limit(other).is_some()).filter(is_as_precise);
+        let is_meant = |pattern: &&Pattern| {
+            table.pattern.resembles(&pattern.text)
+                && !rivals.clone().any(|other| other.pattern.covers(pattern))
+        };
+        let limit = limit(table)?;
+        let meant: Vec<_> = patterns.iter().filter(is_meant).collect();
+        (!meant.is_empty()).then_some(Misplaced { table, limit, meant })
+    })
+}
+
+fn idle_tables<'a>(subject: &Subject<'a>) -> Vec<&'a PatternSettings> {
+    let Subject { keyspace, settings, .. } = *subject;
+    let is_idle = |table: &&PatternSettings| {
+        keyspace.scan.is_whole() && !keyspace.patterns.iter().any(|it| table.pattern.covers(it))
+    };
+    settings.patterns.iter().filter(is_idle).collect()
+}
+
+/// A sentence for each idle ignore and table.
+pub(super) fn warnings(subject: &Subject, findings: &[Finding]) -> Vec<String> {
+    let keyspace = subject.keyspace;
+    let ignores = (subject.settings.lint.ignore.iter())
+        .filter(|_| keyspace.scan.is_whole())
+        .filter(|ignore| !findings.iter().any(|finding| covers(ignore, finding, keyspace)))
+        .map(|ignore| format!("The ignore for {ignore} matches nothing; remove or correct it."));
+    let tables = idle_tables(subject).into_iter().map(|table| {
+        format!(
+            "The [[patterns]] table for `{}` matches nothing; it has to cover a whole pattern as \
+             `ttlscope scan` prints it.",
+            table.pattern
+        )
+    });
+    ignores.chain(tables).map(|warning| text::mask(&warning).into_owned()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::lint::Severity::Error;
+    use crate::lint::testing::*;
+
+    fn verdicts(rule: &str, tables: &[(&str, &str)]) -> Vec<(crate::lint::Severity, u64)> {
+        let table = |(pattern, limit): &(&str, &str)| {
+            format!("[[patterns]]\npattern = '{pattern}'\n{limit}\n")
+        };
+        let settings: String = tables.iter().map(table).collect();
+        Case::of(keys("shop:product:#", 50, Some(HOUR_MS))).with(&settings).verdicts(rule)
+    }
+
+    #[test]
+    fn a_misspelt_limit_fails_exactly_when_the_right_one_would() {
+        for (rule, broken, kept) in [
+            ("ttl-too-long", "max_ttl = '1m'", "max_ttl = '1h'"),
+            ("over-budget", "max_keys = 49", "max_keys = 100"),
+        ] {
+            let typo = ("shop:prodcut:*", broken);
+            assert_eq!(verdicts(rule, &[typo]), [(Error, 50)]);
+            assert_eq!(verdicts(rule, &[typo, ("shop:*", kept)]), [(Error, 50)]);
+            assert_eq!(verdicts(rule, &[typo, ("shop:product:*", kept)]), []);
+            assert_eq!(verdicts(rule, &[("shop:prodcut:*", kept)]), []);
+            assert_eq!(verdicts(rule, &[("shop:balance:*", broken)]), []);
+        }
+    }
+}
