@@ -10,8 +10,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::patterns::Pattern;
-use super::{Keyspace, Node, Summary, code};
-use crate::{text, units};
+use super::{Keyspace, Node, Summary};
+use crate::units;
 
 const VERSION: u32 = 1;
 const MOST_BYTES: u64 = 256 << 20;
@@ -88,16 +88,8 @@ pub fn open(path: &Path, queues: &[String]) -> anyhow::Result<Keyspace> {
         ..Summary::default()
     };
     scan.count(&stored.patterns);
-    let mut queue_lengths = BTreeMap::new();
-    for name in queues {
-        match stored.queue_lengths.get(&queue_id(name)) {
-            Some(&length) => drop(queue_lengths.insert(name.clone(), length)),
-            None => scan.not_checked.push(format!(
-                "The length of the queue {}: the snapshot was saved without it.",
-                code(&text::mask(name))
-            )),
-        }
-    }
+    let length = |name: &String| Some((name.clone(), *stored.queue_lengths.get(&queue_id(name))?));
+    let queue_lengths = queues.iter().filter_map(length).collect();
     Ok(Keyspace {
         scan,
         nodes: (stored.nodes.into_iter())

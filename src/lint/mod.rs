@@ -32,6 +32,9 @@ pub struct Outcome {
     /// Whether a Redis without keys passes.
     #[serde(skip)]
     pub allow_empty: bool,
+    /// Whether a queue has a configured limit and no known length.
+    #[serde(skip)]
+    has_unread_queue: bool,
 }
 
 /// A finding that does not count, and why.
@@ -57,6 +60,11 @@ impl Outcome {
         if !self.scan.complete {
             let reasons = self.scan.incomplete_because.join(" ");
             return Some(format!("The scan is incomplete. {reasons}"));
+        }
+        if self.has_unread_queue {
+            let why = "The snapshot lacks the length of a queue in `[lint.queues]`. Save it again \
+                       with these settings.";
+            return Some(why.to_owned());
         }
         (self.scan.keys == 0 && !self.allow_empty).then(|| {
             "There are no keys. Check the server, database and `--pattern`, or pass \
@@ -89,6 +97,11 @@ impl Subject<'_> {
         self.keyspace.patterns.iter().zip(&self.profiles)
     }
 
+    fn unread_queues(&self) -> impl Iterator<Item = &String> {
+        let names = self.settings.lint.queues.keys();
+        names.filter(|name| !self.keyspace.queue_lengths.contains_key(*name))
+    }
+
     /// The findings of a rule that looks at one pattern at a time.
     fn each(&self, check: impl Fn(&Pattern, &Profile) -> Option<Finding>) -> Vec<Finding> {
         let checked = self.patterns().map(|(pattern, profile)| check(pattern, profile));
@@ -112,6 +125,7 @@ pub fn check(keyspace: &Keyspace, settings: &Settings) -> Outcome {
         not_checked: RULES.iter().filter_map(|rule| rule.lacks(&subject)).collect(),
         warnings: idle::warnings(&subject, &findings),
         allow_empty: settings.lint.allow_empty,
+        has_unread_queue: subject.unread_queues().next().is_some(),
         findings,
     };
     outcome.hide(|finding| {

@@ -1,6 +1,7 @@
 //! More keys, or a longer queue, than the settings allow.
 
 use crate::config::patterns::PatternSettings;
+use crate::keyspace::code;
 use crate::lint::idle::{self, Misplaced};
 use crate::lint::{Finding, Severity, Subject};
 use crate::text;
@@ -9,23 +10,15 @@ use crate::units::{count, counted, percent, ratio};
 const WARNING_SHARE: f64 = 0.8;
 
 pub(super) fn missing(subject: &Subject) -> Option<String> {
-    let unread =
-        (subject.settings.lint.queues.keys()).filter(|name| length(subject, name).is_none());
-    let names: Vec<_> = unread.map(|name| format!("`{}`", text::mask(name))).collect();
+    let names: Vec<_> = subject.unread_queues().map(|name| code(&text::mask(name))).collect();
     (!names.is_empty())
         .then(|| format!("the length of {}, which the scan did not read", names.join(", ")))
-}
-
-/// A snapshot has the names masked.
-fn length(subject: &Subject, name: &str) -> Option<u64> {
-    let lengths = &subject.keyspace.queue_lengths;
-    lengths.get(name).or_else(|| lengths.get(&*text::mask(name))).copied()
 }
 
 pub(super) fn check(subject: &Subject) -> Vec<Finding> {
     let budgets = subject.settings.patterns.iter().filter_map(|table| budget(subject, table));
     let queues = subject.settings.lint.queues.iter().filter_map(|(name, &most)| {
-        let length = length(subject, name).filter(|&length| length > most)?;
+        let length = *subject.keyspace.queue_lengths.get(name).filter(|&&length| length > most)?;
         let message =
             format!("The queue holds {}; the limit is {}.", counted(length, "item"), count(most));
         let fix = "Check that its workers are running, add more, or slow the producers.";

@@ -81,7 +81,7 @@ pub fn verdict(outcome: &Outcome) -> String {
         Some((last, others)) => format!("{} and {last}", others.join(", ")),
     };
     let result = match outcome.unproven() {
-        Some(_) if outcome.scan.complete => "Nothing to check",
+        Some(_) if outcome.scan.complete && outcome.scan.keys == 0 => "Nothing to check",
         Some(_) => "Incomplete",
         None if outcome.fails() => "Failed",
         None => "Passed",

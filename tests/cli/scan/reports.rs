@@ -75,5 +75,7 @@ fn a_queue_that_cannot_be_measured_is_not_passed() {
     let queues = ["absent", "mail", "unsaved"].map(String::from);
     let saved = ttlscope::keyspace::snapshot::open(&folder.path("saved"), &queues).unwrap();
     assert_eq!(json!(saved.queue_lengths), json!({"absent": 0, "mail": 3}));
-    assert!(saved.scan.not_checked[0].contains("`unsaved`"));
+    folder.write("ttlscope.toml", "[lint.queues]\nunsaved = 2\n");
+    let verdict = folder.run(&["lint", "saved", "--fail-on", "never"]).exits(3).stdout;
+    assert!(verdict.starts_with("Incomplete") && verdict.contains("`unsaved`"), "{verdict}");
 }
