@@ -76,7 +76,7 @@ impl Baseline {
             || family(text).is_some_and(|family| {
                 let members: Vec<_> = others().filter(|one| family.matches(&one.pattern)).collect();
                 let keys = members.iter().map(|one| one.keys).fold(0, u64::saturating_add);
-                members.len() > 1 && !has_grown(keys, finding.keys)
+                !members.is_empty() && !has_grown(keys, finding.keys)
             })
     }
 

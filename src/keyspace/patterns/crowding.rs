@@ -57,14 +57,6 @@ fn outline(shape: &str) -> u8 {
     outline
 }
 
-/// Where the phrase that starts with `atom` ends, short of a known last word: `ann_lee_cart`.
-fn folded_end(address: &str, atom: &Atom) -> usize {
-    let (before, last) = shape::phrase(address, atom.end())
-        .fold((None, *atom), |(_, last), next| (Some(last), next));
-    let is_kept = matches!(last.gap, "_" | ".") && vocabulary::is_known(last.body);
-    before.filter(|_| is_kept).unwrap_or(last).end()
-}
-
 impl Crowding {
     /// Where keys of this shape are counted.
     pub fn address(&mut self, shape: &str) -> &str {
@@ -83,7 +75,7 @@ impl Crowding {
                 Some(remedy) if remedy.folds(&atom) => {
                     address.push_str(atom.gap);
                     address.push(Slot::Word.sign());
-                    done = folded_end(shape, &atom);
+                    done = shape::value_end(shape, &atom);
                 }
                 _ => {
                     address.push_str(&shape[done..atom.end()]);
@@ -173,7 +165,7 @@ impl Fork {
         let (stem, mut groups) = (self.stem, Groups::new());
         for (address, group) in self.into_groups() {
             let word = shape::atoms(&address, stem).next().filter(|atom| remedy.folds(atom));
-            let range = word.map(|word| word.start..folded_end(&address, &word));
+            let range = word.map(|word| word.start..shape::value_end(&address, &word));
             let slotted = range.map(|range| shape::with_slot(&address, range, Slot::Word));
             group::join(&mut groups, slotted.unwrap_or(address), group);
         }

@@ -3,8 +3,8 @@
 //! A [`Census`] reduces each name to its `shape`, in which ids are slots, and counts by shape;
 //! `crowding` bounds the number of shapes. When the scan ends, `siblings` finds the words that
 //! vary, `tangles` gives up where nothing repeats, `slots` names each slot for what it held,
-//! and `strays` returns odd-looking ids to their families. No step depends on chance or on the
-//! clock.
+//! `names` hides people's, and `strays` returns odd-looking ids to their families. No step depends
+//! on chance or on the clock.
 
 mod align;
 mod census;
@@ -13,6 +13,7 @@ mod draft;
 mod evidence;
 mod group;
 mod libraries;
+mod names;
 mod roles;
 mod selector;
 mod shape;

@@ -31,7 +31,8 @@ struct Enough {
 
 /// The first word of a key is nearly always a namespace, so it takes more there.
 const AT_THE_START: Enough = Enough { sparse: 64, scattered: 256, before_a_word: 32, any: 256 };
-const FURTHER_IN: Enough = Enough { sparse: 8, scattered: 24, before_a_word: 16, any: 96 };
+const FURTHER_IN: Enough =
+    Enough { sparse: Slot::FEWEST_WORDS, scattered: 24, before_a_word: 16, any: 96 };
 
 /// A shape, seen from the word at one place in it.
 struct Member<'a> {

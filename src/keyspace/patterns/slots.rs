@@ -3,7 +3,7 @@
 
 use super::group::{self, Group, Groups, Id, Sampled};
 use super::shape::{self, Atom, Mould, Slot};
-use super::vocabulary;
+use super::{names, vocabulary};
 use crate::text;
 use crate::units::DAY;
 
@@ -28,6 +28,7 @@ pub fn refine(groups: Groups) -> Groups {
     let mut refined = Groups::new();
     for (shape, mut group) in groups {
         let shape = without_credential(with_paths(with_true_slots(&shape, &mut group)));
+        let shape = names::hide(shape, group.keys < TELLING_KEYS);
         group.ids.truncate(shape::id_slots(&shape).count());
         group::join(&mut refined, shape, group);
     }

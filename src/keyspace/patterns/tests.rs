@@ -184,6 +184,30 @@ fn secrets_that_read_as_words_stay_out_of_patterns() {
 }
 
 #[test]
+fn a_name_is_hidden_even_in_one_key_and_a_kind_is_not() {
+    for (name, text) in [
+        ("user:zoe", "user:{word}"),
+        ("app:User:zoe.quinn:orders:7", "app:User:{word}:orders:{int}"),
+        ("user:zoe_lock", "user:{word}_lock"),
+        ("login:zoe:192.0.2.1", "login:{word}:{ip}"),
+        ("login:attempts:zoe", "login:attempts:{word}"),
+        ("failedLogins:zoe99", "failedLogins:{word}"),
+        ("member:zoe1985", "member:{word}{int}"),
+        ("cart:佐伊", "cart:{word}"),
+        ("page:/users/zoe/feed?author=quinn", "page:/users/{word}/feed?author={word}"),
+        ("user:badges:7", "user:badges:{int}"),
+        ("user:7:badges", "user:{int}:badges"),
+        ("users:online", "users:online"),
+        ("user:resetToken", "user:resetToken"),
+        ("user-service:badges", "user-service:badges"),
+    ] {
+        let found = patterns([(name, None)]);
+        assert_eq!(counts(&found), [(text, 1)].into());
+        assert!(!serde_json::to_string(&found).unwrap().contains("zoe"), "{found:?}");
+    }
+}
+
+#[test]
 fn the_choice_of_query_parameters_makes_no_new_patterns() {
     let chosen = |n: usize| {
         let names = ["sort", "lang", "size", "color", "brand", "min", "max"].iter().enumerate();

@@ -25,35 +25,46 @@ pub(super) fn check(subject: &Subject) -> Vec<Finding> {
     findings
 }
 
+fn is_family(pattern: &Pattern) -> bool {
+    // A possible name is hidden even in one key, so it takes more to show that they are alike.
+    let has_only_names = pattern.text.contains('{')
+        && !pattern.text.replace(Slot::Word.placeholder(), "").contains('{')
+        && vocabulary::kinds().people.has_any(&vocabulary::words(&pattern.text));
+    pattern.keys >= if has_only_names { Slot::FEWEST_WORDS as u64 } else { FAMILY }
+}
+
+/// As `cache:version` does.
+fn holds_state(pattern: &Pattern) -> bool {
+    let last = vocabulary::words(&pattern.text).pop();
+    !pattern.text.ends_with('}') && last.is_some_and(|word| vocabulary::kinds().state.has(&word))
+}
+
+/// `config:{word}` is many lone keys, each with a name of its own.
+fn are_settings(pattern: &Pattern) -> bool {
+    let Some(start) = pattern.text.strip_suffix(Slot::Word.placeholder()) else {
+        return false;
+    };
+    pattern.with_ttl() == 0
+        && !start.contains('{')
+        && vocabulary::kinds().state.has_any(&vocabulary::words(start))
+}
+
 fn severity(pattern: &Pattern, profile: &Profile) -> Option<Severity> {
     if pattern.no_ttl == 0 {
         return None;
     }
-    let is_family = pattern.keys >= FAMILY;
-    let holds_state = || {
-        let last = vocabulary::words(&pattern.text).pop();
-        !pattern.text.ends_with('}')
-            && last.is_some_and(|word| vocabulary::kinds().state.has(&word))
-    };
-    // `config:{word}` is many lone keys, each with a name of its own.
-    let are_settings = || {
-        let named = pattern
-            .text
-            .strip_suffix(Slot::Word.placeholder())
-            .filter(|start| !start.contains('{'));
-        pattern.with_ttl() == 0
-            && named
-                .is_some_and(|start| vocabulary::kinds().state.has_any(&vocabulary::words(start)))
-    };
+    let is_family = is_family(pattern);
     match (profile.persists, profile.role) {
         (Some(persists), _) => (!persists).then_some(Severity::Error),
         // Only a word says that it is a queue, and many strings or hashes are none.
         (None, Role::Queue) => (is_family && pattern.persistent.is_all_of(&["string", "hash"]))
             .then_some(Severity::Warning),
         (None, _) if profile.max_ttl.is_some() => Some(Severity::Error),
-        (None, Role::Unknown) if are_settings() => Some(Severity::Warning),
+        (None, Role::Unknown) if are_settings(pattern) => Some(Severity::Warning),
         (None, Role::Unknown | Role::Flag | Role::JobResult) => Some(Severity::error_if(is_family)),
-        (None, _) => Some(Severity::error_if(is_family || !(profile.is_hinted || holds_state()))),
+        (None, _) => {
+            Some(Severity::error_if(is_family || !(profile.is_hinted || holds_state(pattern))))
+        }
     }
 }
 
@@ -136,6 +147,12 @@ mod tests {
                 "{template}"
             );
         }
+    }
+
+    #[test]
+    fn hiding_a_few_names_does_not_make_a_family() {
+        let all = ["directory", "lookup", "zoe"].map(|name| (format!("user:{name}"), None));
+        assert_eq!(Case::of(all.into()).verdicts(RULE), [(Warning, 3)]);
     }
 
     #[test]

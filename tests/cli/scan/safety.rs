@@ -82,10 +82,11 @@ fn no_output_holds_a_password_or_a_secret_from_a_name() {
         "+14155550123",
         "sk-proj-4fG7hJ9kL2mN5pQ8rS1tV3wX6yZ0aB",
         "9f86d081884c7d659a2feaa0c55ad015",
+        "zoe.quinn",
     ];
     let redis = loaded(&format!("requirepass {}", secrets[0]), 30);
-    let kinds = ["", "reset", "card", "limit", "sms", "apikey", "sess"];
-    redis.load((1..7).map(|n| (format!("{}:{}", kinds[n], secrets[n]), None)));
+    let kinds = ["", "reset", "card", "limit", "sms", "apikey", "sess", "user"];
+    redis.load((1..8).map(|n| (format!("{}:{}", kinds[n], secrets[n]), None)));
     let url = format!("redis://:{}@127.0.0.1:{}", secrets[0], redis.port);
 
     let folder = Folder::new();

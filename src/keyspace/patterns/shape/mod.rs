@@ -12,6 +12,7 @@ pub use lexer::Lexer;
 pub use slot::Slot;
 
 use super::align::{align, any_of, exactly};
+use super::vocabulary;
 
 /// A word or slot with the punctuation before it. After trailing punctuation, `body` is empty.
 #[derive(Clone, Copy, Debug)]
@@ -78,6 +79,14 @@ pub fn atoms(shape: &str, mut from: usize) -> impl Iterator<Item = Atom<'_>> {
 /// The words that go on from the one that ends at `from`.
 pub fn phrase(shape: &str, from: usize) -> impl Iterator<Item = Atom<'_>> {
     atoms(shape, from).take_while(Atom::continues_phrase)
+}
+
+/// Where the phrase that starts with `atom` ends, short of a known last word: `ann_lee_cart`.
+pub fn value_end(shape: &str, atom: &Atom) -> usize {
+    let (before, last) =
+        phrase(shape, atom.end()).fold((None, *atom), |(_, last), next| (Some(last), next));
+    let is_kept = matches!(last.gap, "_" | ".") && vocabulary::is_known(last.body);
+    before.filter(|_| is_kept).unwrap_or(last).end()
 }
 
 /// The slots that stand for ids: all but those that inference puts in.

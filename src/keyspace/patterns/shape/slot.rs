@@ -62,6 +62,9 @@ const PLACEHOLDERS: [(Slot, &str); 20] = [
 const FIRST_SIGN: u32 = 0xe000;
 
 impl Slot {
+    /// How many sibling words show that they are values.
+    pub const FEWEST_WORDS: usize = 8;
+
     /// The first byte of every sign in UTF-8.
     pub(in crate::keyspace::patterns) const LEAD_BYTE: u8 = 0xee;
 
