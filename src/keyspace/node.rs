@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::Serialize;
 
 /// The fields that are kept. The rest of INFO holds paths and other hosts' addresses.
-const KEPT: [&str; 14] = [
+const KEPT: [&str; 12] = [
     "redis_version",
     "valkey_version",
     "role",
@@ -16,13 +16,14 @@ const KEPT: [&str; 14] = [
     "maxmemory_policy",
     "mem_not_counted_for_evict",
     "evicted_keys",
-    "expired_keys",
     "keyspace_hits",
     "keyspace_misses",
-    "total_commands_processed",
     "total_error_replies",
 ];
-const KEPT_FAMILIES: [&str; 4] = ["cmdstat_", "errorstat_", "latency_percentiles_usec_", "db"];
+const KEPT_FAMILIES: [&str; 4] = ["cmdstat_", "errorstat_", PERCENTILES, "db"];
+const PERCENTILES: &str = "latency_percentiles_usec_";
+/// A latency histogram takes 24 KiB. The rest is for our connection's buffers, which come and go.
+const NEW_COMMAND_BYTES: u64 = 40 << 10;
 
 /// One server's figures, read before the scan so that it has not changed them. Each is `None`
 /// where the server does not report it.
@@ -131,8 +132,25 @@ impl Node {
         self.number("evicted_keys")
     }
 
-    pub fn expired_keys(&self) -> Option<u64> {
-        self.number("expired_keys")
+    /// Whether the server makes room by deleting keys once it is full.
+    pub fn may_evict(&self) -> bool {
+        self.maxmemory().is_some_and(|limit| limit > 0)
+            && self.maxmemory_policy().is_some_and(|policy| policy != "noeviction")
+    }
+
+    /// Whether using these commands would make the server evict for the first time. From Redis 7
+    /// on, it allocates a latency histogram for each command that it has not run yet.
+    pub fn would_start_evicting(&self, commands: &[&str]) -> bool {
+        let is_new = |command: &&&str| {
+            let name = command.to_lowercase().replace(' ', "|");
+            !self.info.contains_key(&format!("{PERCENTILES}{name}"))
+        };
+        let needed = commands.iter().filter(is_new).count() as u64 * NEW_COMMAND_BYTES;
+        self.info.keys().any(|name| name.starts_with(PERCENTILES))
+            && self.may_evict()
+            && !self.is_replica()
+            && self.evicted_keys() == Some(0)
+            && self.headroom().is_some_and(|headroom| headroom < needed)
     }
 
     /// Includes the look-ups of earlier scans: see [`Node::audit_lookups`].
@@ -192,7 +210,7 @@ impl Node {
             used.iter().map(|(_, stats)| figure(stats) as f64).sum()
         };
         let calls = sum(|stats| stats.calls);
-        let percentiles = format!("latency_percentiles_usec_{main_command}");
+        let percentiles = format!("{PERCENTILES}{main_command}");
         Some(Latency {
             calls: calls as u64,
             mean_microseconds: sum(|stats| stats.microseconds) / calls,
@@ -290,6 +308,24 @@ mod tests {
         let audits = |info| Node::from_info("cache:6379", info).audit_lookups();
         assert_eq!(audits("cmdstat_ttl:calls=9\n"), Some(0));
         assert_eq!(audits("cmdstat_ttl:calls=9\ncmdstat_scan:calls=1\n"), Some(9));
+    }
+
+    #[test]
+    fn only_new_commands_on_a_nearly_full_server_start_evictions() {
+        let full = "used_memory:9000 maxmemory:9999 maxmemory_policy:allkeys-lru evicted_keys:0 \
+                    role:master latency_percentiles_usec_info:p50=1";
+        for (old, new, starts) in [
+            ("", "", true),
+            ("9999", "99999", false),
+            ("allkeys-lru", "noeviction", false),
+            ("keys:0", "keys:5", false),
+            ("master", "slave", false),
+            ("usec_info", "usec_memory|usage", false),
+            ("latency_percentiles", "no_histograms", false),
+        ] {
+            let node = Node::from_info("cache:6379", &full.replace(old, new).replace(' ', "\n"));
+            assert_eq!(node.would_start_evicting(&["MEMORY USAGE"]), starts, "{new}");
+        }
     }
 
     #[test]

@@ -61,9 +61,12 @@ fn sample_shard(
 ) -> Result<(), Fault> {
     let mut session = Session::open(scan, &shard.source)?;
     probes.sort_by_key(|probe| probe.db);
+    let mut commands = Vec::new();
     for (command, subject, fill) in QUESTIONS {
+        commands.push(command);
         session.link.select(probes[0].db)?;
-        match session.check(command, &probes[0].name) {
+        let room = session.ensure_room(&commands);
+        match room.and_then(|()| session.check(command, &probes[0].name)) {
             Err(Fault::Refused(reason)) => {
                 remarks.unchecked(format!("{subject} of keys: {reason}."));
                 continue;

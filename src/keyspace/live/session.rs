@@ -10,8 +10,8 @@ use super::fault::{Fault, denies_key};
 use super::link::Link;
 use super::pace::{LISTEN, Pacer, Pulse};
 use super::{Scan, cluster};
-use crate::keyspace::Address;
 use crate::keyspace::node::field;
+use crate::keyspace::{Address, Node};
 
 /// INFO's sections beyond the default ones.
 pub const STATISTICS: [&str; 2] = ["commandstats", "latencystats"];
@@ -55,6 +55,23 @@ impl<'a> Session<'a> {
             info,
             peers: BTreeMap::new(),
         })
+    }
+
+    /// The server's figures, from before the session looked up any key.
+    pub fn node(&self) -> Option<Node> {
+        self.info.as_ref().map(|info| Node::from_info(self.address.to_string(), info))
+    }
+
+    /// Refuses commands that would cost a server its first evictions.
+    pub fn ensure_room(&self, commands: &[&str]) -> Result<(), Fault> {
+        if self.node().is_some_and(|node| node.would_start_evicting(commands)) {
+            return Err(Fault::Refused(format!(
+                "it is so close to maxmemory that its first {} would make it start evicting; give \
+                 it 1 MB more, or scan a replica",
+                commands.join(" and ")
+            )));
+        }
+        Ok(())
     }
 
     /// How many keys to ask about at once.

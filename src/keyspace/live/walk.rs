@@ -99,9 +99,8 @@ impl Walk {
             )));
         }
         self.remarks = Remarks::default();
-        let address = &shard.source;
-        let info = session.info.clone();
-        let own = info.as_ref().map(|it| Node::from_info(address.to_string(), it));
+        session.ensure_room(&["SCAN", TtlCommand::PTTL.name])?;
+        let (info, own) = (session.info.clone(), session.node());
         let databases = match scan.options.server.database {
             Some(picked) => vec![picked],
             None if info.as_ref().is_some_and(|it| it.contains("# Keyspace")) => {

@@ -73,6 +73,24 @@ fn pages_are_small_near_maxmemory() {
 }
 
 #[test]
+fn a_first_scan_does_not_start_evictions() {
+    for (headroom, completes) in [(70_000, false), (130_000, true), (400_000, true)] {
+        let redis = loaded("maxmemory-policy allkeys-lru", 20_000);
+        // Each of these commands takes memory when it is first used.
+        redis.run("CONFIG SET maxmemory 0");
+        let has_histograms = redis.info("latency_percentiles_usec_set").is_some();
+        let used: u64 = redis.info("used_memory").unwrap().parse().unwrap();
+        redis.run(&format!("CONFIG SET maxmemory {}", used + headroom));
+        if completes || !has_histograms {
+            saw_all(scan(&[&redis.url()]), 20_000);
+        } else {
+            scan(&[&redis.url()]).exits(3).says("start evicting");
+        }
+        assert_eq!(redis.info("evicted_keys").unwrap(), "0", "{headroom}");
+    }
+}
+
+#[test]
 fn no_output_holds_a_password_or_a_secret_from_a_name() {
     let secrets = [
         "hunter2-password",
