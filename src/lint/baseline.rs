@@ -66,18 +66,12 @@ impl Baseline {
     /// One key more can turn lone keys into a family with `{word}`, and one fewer can undo that.
     fn allows_regrouped(&self, finding: &Finding) -> bool {
         let text = finding.pattern_text();
-        let family =
-            |text: &str| text.contains(Slot::Word.placeholder()).then(|| Selector::new(text));
-        let others =
-            || self.findings.iter().filter(|one| one.rule == finding.rule && one.pattern != text);
+        let of_rule = || self.findings.iter().filter(|one| one.rule == finding.rule);
         let was_in_family = finding.keys == 1
-            && others().any(|one| family(&one.pattern).is_some_and(|family| family.matches(text)));
-        was_in_family
-            || family(text).is_some_and(|family| {
-                let members: Vec<_> = others().filter(|one| family.matches(&one.pattern)).collect();
-                let keys = members.iter().map(|one| one.keys).fold(0, u64::saturating_add);
-                !members.is_empty() && !has_grown(keys, finding.keys)
-            })
+            && of_rule().any(|one| finding.severity <= one.severity && folds(&one.pattern, text));
+        let members: Vec<_> = of_rule().filter(|one| folds(text, &one.pattern)).collect();
+        let keys = members.iter().map(|one| one.keys).fold(0, u64::saturating_add);
+        was_in_family || (members.len() > 1 && !has_grown(keys, finding.keys))
     }
 
     /// Hides the accepted findings, and says of a worse one what was accepted.
@@ -106,6 +100,13 @@ impl Baseline {
             }
         }
     }
+}
+
+/// Whether `family` has `{word}` where `member` spells a word out.
+fn folds(family: &str, member: &str) -> bool {
+    family.contains(Slot::Word.placeholder())
+        && member.matches('{').count() < family.matches('{').count()
+        && Selector::new(family).matches(member)
 }
 
 /// A number is written out only while it never varies, which must not make a finding new.

@@ -110,6 +110,17 @@ fn a_baseline_holds_when_lone_keys_become_a_family() {
 }
 
 #[test]
+fn an_accepted_family_of_words_excuses_no_other_pattern() {
+    let (folder, redis) = (Folder::new(), Redis::start());
+    redis.load((b'a'..=b'j').map(|letter| (format!("note:zo{}", char::from(letter)), None)));
+    redis.load((0..50).map(|n| (format!("note:{n}"), Some(HOUR_MS))));
+    lint(&folder, &redis, &["--write-baseline", "accepted.json"]).exits(0);
+    redis.run("PERSIST note:7");
+    let report = lint(&folder, &redis, &["--baseline", "accepted.json", "--format", "json"]);
+    assert_eq!(findings(&report.exits(1).json()), ["error no-ttl note:{int} 1"]);
+}
+
+#[test]
 fn the_first_form_of_a_baseline_opens_from_the_settings_folder() {
     let (folder, redis) = (Folder::new(), leaky());
     folder.write("ci/ttlscope.toml", "[lint]\nbaseline = 'accepted.json'");
