@@ -122,7 +122,7 @@ fn parse_node(line: &str, speaker: &Address) -> Option<Member> {
         id: id.to_owned(),
         address: announced(host, port.parse().ok()?, speaker),
         myself: flagged("myself"),
-        failing: ["fail", "fail?", "noaddr", "handshake"].map(flagged) != [false; 4],
+        failing: ["fail", "fail?", "noaddr", "handshake"].into_iter().any(flagged),
         replica_of: (!flagged("master")).then(|| primary.to_owned()),
         slots: slots.iter().filter_map(held).collect(),
         leaving: slots.iter().filter_map(leaving).collect(),

@@ -1,7 +1,6 @@
 //! One pipelined connection.
 
 use std::collections::HashMap;
-
 use std::io::{self, BufReader, ErrorKind, Write};
 use std::time::{Duration, Instant};
 
@@ -152,7 +151,8 @@ impl Link {
         arguments: &[&[u8]],
     ) -> Result<Option<T>, Fault> {
         let reply = self.exchange(command, arguments)?;
-        if matches!(&reply, Value::ServerError(error) if ["NOAUTH", "DENIED"].contains(&error.code()))
+        if let Value::ServerError(error) = &reply
+            && matches!(error.code(), "NOAUTH" | "DENIED")
         {
             return Err(Fault::from_reply(command, &reply));
         }

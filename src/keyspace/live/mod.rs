@@ -2,6 +2,17 @@
 //!
 //! `deployment` finds the nodes, `rounds` has a `walk` run on each until no key can have
 //! been missed, and `probe` adds types and sizes for a sample of each pattern.
+//!
+//! The redis crate (1.8) encodes the commands and converts the replies. It cannot do the rest:
+//!
+//! - `socket`: its `Connection` owns its stream, looks names up with no timeout, and discards the
+//!   next reply after a read times out, so a wait cannot be polled for Ctrl-C.
+//! - `tls`: it takes the TLS name from the host, and has no way to trust a self-signed certificate
+//!   or to present an X.509 v1 one.
+//! - `reply`: its parser fails on an error that quotes a binary name, and would take a quarter of
+//!   a scan's CPU.
+//! - `cluster`, `layout`: its client never reads CLUSTER NODES, which alone shows a slot on the
+//!   move, and keeps its parser of CLUSTER SLOTS and a key's slot number private.
 
 mod cluster;
 mod deployment;
@@ -11,6 +22,7 @@ mod ledger;
 mod link;
 mod pace;
 mod probe;
+mod remarks;
 mod reply;
 mod rounds;
 mod session;
@@ -18,7 +30,6 @@ mod socket;
 mod tls;
 mod walk;
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -27,15 +38,15 @@ use indicatif::ProgressBar;
 use jiff::Timestamp;
 
 use super::patterns::Census;
-use super::{Address, Credentials, Keyspace, Node, ScanError, Server, Summary};
+use super::{Credentials, Keyspace, ScanError, Server, Summary};
 use crate::config::redis::RedisSettings;
-use crate::units::{self, Seconds};
+use crate::units::Seconds;
 use deployment::Deployment;
-use fault::{Cause, Fault, Halt};
+use fault::Halt;
 use ledger::Ledger;
 use link::Dialer;
 use pace::RateLimit;
-use rounds::Outcome;
+use remarks::Remarks;
 use socket::Patience;
 
 const DEFAULT_TIMEOUT: Seconds = Seconds(5);
@@ -115,7 +126,7 @@ pub fn scan(options: &Options, progress: &ProgressBar) -> anyhow::Result<Keyspac
     };
     let outcome = rounds::run(&scan, &mut deployment, layout, &mut remarks);
     let finished_at = scan.clock.now();
-    scan.explain_gaps(&outcome.faults, &mut remarks);
+    remarks.explain_gaps(&scan, &outcome.faults);
     if !outcome.advanced {
         let reasons = Vec::from_iter(remarks.gaps).join("\n");
         return Err(ScanError(format!("cannot scan {}. {reasons}", options.server.name())).into());
@@ -124,7 +135,7 @@ pub fn scan(options: &Options, progress: &ProgressBar) -> anyhow::Result<Keyspac
     if databases.is_empty() {
         databases.push(options.server.database.unwrap_or(0));
     }
-    explain_blind_spots(&outcome, &databases, &mut remarks);
+    remarks.explain_blind_spots(&outcome, &databases);
     let mut draft = std::mem::take(&mut *lock(&scan.census)).finish();
     let mut shards = outcome.layout.shards;
     shards.retain(|shard| !outcome.faults.contains_key(&shard.source));
@@ -151,26 +162,6 @@ pub fn scan(options: &Options, progress: &ProgressBar) -> anyhow::Result<Keyspac
     Ok(Keyspace { scan: summary, nodes: outcome.nodes, patterns, queue_lengths })
 }
 
-fn explain_blind_spots(outcome: &Outcome, databases: &[u32], remarks: &mut Remarks) {
-    if outcome.nodes.len() + outcome.faults.len() < outcome.layout.shards.len() {
-        remarks.unchecked(
-            "Memory, evictions and hit rate: INFO was refused, so the scan also ran at the pace \
-             for a busy server; allow +info.",
-        );
-    }
-    let of_node = |node: &Node| -> u64 {
-        databases.iter().map(|&database| node.hashes_with_field_expiry(database)).sum()
-    };
-    let hashes: u64 = outcome.nodes.iter().map(of_node).sum();
-    if hashes > 0 {
-        remarks.unchecked(format!(
-            "The fields that expire in {} of the hashes: reading them would reset idle times, so \
-             only each hash's own TTL counts.",
-            units::count(hashes)
-        ));
-    }
-}
-
 /// What the threads of one scan share.
 struct Scan<'a> {
     options: &'a Options,
@@ -193,69 +184,10 @@ impl Scan<'_> {
         (self.progress).update(|state| state.set_len(state.len().unwrap_or(0) + keys));
     }
 
-    fn explain_gaps(&self, faults: &BTreeMap<Address, Fault>, remarks: &mut Remarks) {
-        for (node, fault) in faults {
-            let is_seed = self.options.server.seeds.contains(node);
-            let hint = match fault {
-                Fault::Lost(_) if self.clustered && !is_seed => {
-                    " If the cluster's own addresses cannot be reached from here, scan each node \
-                     with --single-node."
-                }
-                _ => "",
-            };
-            remarks.gap(format!("The scan of {node} failed: {fault}.{hint}"));
-        }
-        if let Some(cause) = self.dialer.patience.halt.cause() {
-            remarks.gap(match cause {
-                Cause::Interrupt => "The scan was interrupted.",
-                Cause::TimeBudget => "The scan stopped at its time budget, --max-time.",
-                Cause::KeyBudget => "The scan stopped at its key budget, --max-keys.",
-            });
-        }
-        let ledger = lock(&self.ledger);
-        if ledger.denied > 0 {
-            remarks.gap(format!(
-                "This user was denied the TTLs of {} (NOPERM); give it the key pattern ~*, or \
-                 pick the keys that it may read with --pattern.",
-                units::counted(ledger.denied, "key")
-            ));
-        }
-        if ledger.elsewhere > 0 {
-            remarks.gap(format!(
-                "The TTLs of {} were redirected to another node and not read; try again when no \
-                 slot is moving.",
-                units::counted(ledger.elsewhere, "key")
-            ));
-        }
-    }
-
     /// A budget ends the walk, but what it saw still deserves types and sizes.
     fn make_time_for_sampling(&mut self) {
         let grace = self.options.settings.max_time.map(|_| SAMPLING_GRACE);
         self.dialer.patience.halt = Arc::new(Halt::new(self.options.interrupt.clone(), grace));
-    }
-}
-
-/// What a scan has to say about itself, in sentences.
-#[derive(Default)]
-struct Remarks {
-    /// Reasons why keys may have been missed.
-    gaps: BTreeSet<String>,
-    unchecked: BTreeSet<String>,
-}
-
-impl Remarks {
-    fn gap(&mut self, sentence: impl Into<String>) {
-        self.gaps.insert(sentence.into());
-    }
-
-    fn unchecked(&mut self, sentence: impl Into<String>) {
-        self.unchecked.insert(sentence.into());
-    }
-
-    fn extend(&mut self, other: Self) {
-        self.gaps.extend(other.gaps);
-        self.unchecked.extend(other.unchecked);
     }
 }
 

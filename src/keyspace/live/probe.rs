@@ -111,7 +111,9 @@ pub fn queue_lengths(
             })
         });
         match longest {
-            Ok(longest) => drop(lengths.insert(name.clone(), longest)),
+            Ok(longest) => {
+                lengths.insert(name.clone(), longest);
+            }
             // The user asked for this check, so it must not pass unseen.
             Err(fault) => remarks.gap(format!(
                 "The length of the queue {} was not read: {fault}.",

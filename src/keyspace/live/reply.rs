@@ -1,5 +1,4 @@
-//! Reads replies in RESP2. The redis crate's parser takes a quarter of a scan's CPU, and fails on
-//! an error that quotes a binary name.
+//! Reads replies in RESP2.
 
 use std::io::{self, BufRead, ErrorKind, Read};
 

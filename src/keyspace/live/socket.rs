@@ -1,5 +1,4 @@
-//! Sockets on which no wait outlasts the timeout or a halt. The redis crate's own connections can
-//! be neither interrupted nor given a TLS name.
+//! Sockets on which no wait outlasts the timeout or a halt.
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{TcpStream, ToSocketAddrs};

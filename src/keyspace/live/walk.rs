@@ -69,7 +69,8 @@ impl Walk {
                     "Database {database} of {} was not scanned: {reason}.",
                     shard.source
                 )),
-                selected => selected.and_then(|()| self.pages(scan, &mut session))?,
+                Err(fault) => return Err(fault),
+                Ok(()) => self.pages(scan, &mut session)?,
             }
             if let Some(place) = &mut self.place {
                 place.databases.pop_front();
@@ -257,7 +258,10 @@ impl Walk {
 
         if let Some(place) = &mut self.place {
             // A start counts once it has got somewhere: until then, the driver's patience applies.
-            self.starts += u32::from(!std::mem::replace(&mut place.is_under_way, true));
+            if !place.is_under_way {
+                place.is_under_way = true;
+                self.starts += 1;
+            }
             place.cursor = page.next_cursor;
         }
         self.advanced = Some(Instant::now());
