@@ -58,11 +58,14 @@ impl Timeline {
         let step = step.unwrap_or(STEPS[STEPS.len() - 1]);
         let start = now - now.rem_euclid(step as i64);
         let index = |second: i64| second.saturating_sub(start).max(0) as u64 / step;
-        // A natural timeline fills its room, and ends with the last expiry that fits.
-        let reach = horizon.map_or(step * MOST_STEPS, |_| span.min(step * MOST_STEPS));
-        let fitting = (all.iter().map(|(second, _)| index(second)))
-            .take_while(|&n| n <= index(now + reach as i64));
-        let last = horizon.map_or_else(|| fitting.last(), |_| Some(index(now + reach as i64)));
+        let room = step * MOST_STEPS;
+        let last = if horizon.is_some() {
+            Some(index(now + span.min(room) as i64))
+        } else {
+            // A natural timeline fills its room, and ends with the last expiry that fits.
+            let used = all.iter().map(|(second, _)| index(second));
+            used.take_while(|&n| n <= index(now + room as i64)).last()
+        };
 
         let at = |second| Timestamp::from_second(second).unwrap_or(Timestamp::MAX);
         let mut steps: Vec<_> = (0..last.map_or(0, |last| last + 1))

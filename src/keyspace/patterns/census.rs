@@ -122,22 +122,15 @@ impl Census {
             || self.tallies(&groups, &owners, |ttl, _| ttl.seconds()),
             || self.tallies(&groups, &owners, Ttl::expiry),
         );
-        let mut further = vec![Vec::new(); groups.len()];
-        for (key, tag) in self.overall.items() {
-            further[owners[*tag as usize]].push(key);
+        let mut counted = Vec::with_capacity(groups.len());
+        for ((shape, group), (ttls, expiries)) in groups.iter().zip(ttls.into_iter().zip(expiries))
+        {
+            counted.push(Counted { shape, group, ttls, expiries, further: Vec::new() });
         }
-        let parts = groups.iter().zip(ttls.into_iter().zip(expiries)).zip(further);
-        Draft::new(
-            parts
-                .map(|(((shape, group), (ttls, expiries)), further)| Counted {
-                    shape,
-                    group,
-                    ttls,
-                    expiries,
-                    further,
-                })
-                .collect(),
-        )
+        for (key, tag) in self.overall.items() {
+            counted[owners[*tag as usize]].further.push(key);
+        }
+        Draft::new(counted)
     }
 
     /// For each group, its keys counted by the `second` of their TTLs. `owners` maps tags to groups.

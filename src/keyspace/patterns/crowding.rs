@@ -99,7 +99,7 @@ impl Crowding {
         let share = fair_share(branches.iter().map(Branch::need).collect(), budget);
         for branch in branches {
             if branch.need() <= share {
-                (branch.groups.into_iter()).for_each(|(at, group)| group::join(kept, at, group));
+                group::join_all(kept, branch.groups);
             } else {
                 self.thin(branch, share, kept);
             }
@@ -110,7 +110,7 @@ impl Crowding {
         let start = groups[0].0[..stem].to_owned();
         let (ended, groups): (Vec<_>, Vec<_>) =
             (groups.into_iter()).partition(|(address, _)| address.len() == stem);
-        (ended.into_iter()).for_each(|(at, group)| group::join(kept, at, group));
+        group::join_all(kept, ended);
 
         let mut fork = Fork::new(stem, groups.into_iter());
         if fork.count(|atom| atom.slot() == Some(Slot::Word)) > 0

@@ -22,8 +22,17 @@ pub type Groups = BTreeMap<String, Group>;
 /// Adds the group under `shape`, to any that is there.
 pub fn join(groups: &mut Groups, shape: String, group: Group) {
     match groups.entry(shape) {
-        Entry::Vacant(place) => drop(place.insert(group)),
         Entry::Occupied(place) => place.into_mut().merge(group),
+        Entry::Vacant(place) => {
+            place.insert(group);
+        }
+    }
+}
+
+/// Adds each group as [`join`] does.
+pub fn join_all(groups: &mut Groups, more: impl IntoIterator<Item = (String, Group)>) {
+    for (shape, group) in more {
+        join(groups, shape, group);
     }
 }
 

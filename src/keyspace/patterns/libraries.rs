@@ -55,30 +55,33 @@ pub fn words() -> impl Iterator<Item = String> {
         .filter(|word| word.len() > 2 && word.chars().all(char::is_alphabetic))
 }
 
+impl Library {
+    /// The prefixes under which enough of its anchors stand.
+    fn prefixes<'a>(&self, patterns: &'a [Pattern]) -> HashSet<&'a str> {
+        let mut anchors = HashMap::<&str, usize>::default();
+        for pattern in patterns {
+            let prefixes = self.anchors.iter().filter_map(|it| pattern.text.strip_suffix(it));
+            for prefix in prefixes.filter(|prefix| is_named(prefix)) {
+                *anchors.entry(prefix).or_default() += 1;
+            }
+        }
+        anchors.retain(|_, count| *count >= FEWEST_ANCHORS);
+        anchors.into_keys().collect()
+    }
+}
+
+/// Anchors are single keys, or one for each name; `user:{int}:events` is none.
+fn is_named(prefix: &str) -> bool {
+    let mut slots = (0..prefix.len()).filter_map(|at| Slot::starting(&prefix.as_bytes()[at..]));
+    (prefix.is_empty() || prefix.ends_with(':')) && slots.all(|slot| slot == Slot::Word)
+}
+
 /// Knows under which prefixes each library's anchors stand in one keyspace.
 pub struct Recogniser<'a>(Vec<HashSet<&'a str>>);
 
 impl<'a> Recogniser<'a> {
     pub fn new(patterns: &'a [Pattern]) -> Self {
-        let prefixes = |library: &Library| {
-            let mut anchors = HashMap::<&str, usize>::default();
-            // Anchors are single keys, or one for each name; `user:{int}:events` is none.
-            let is_named = |prefix: &&str| {
-                let mut slots =
-                    (0..prefix.len()).filter_map(|at| Slot::starting(&prefix.as_bytes()[at..]));
-                (prefix.is_empty() || prefix.ends_with(':')) && slots.all(|slot| slot == Slot::Word)
-            };
-            for (pattern, anchor) in
-                patterns.iter().flat_map(|p| library.anchors.iter().map(move |a| (p, a)))
-            {
-                if let Some(prefix) = pattern.text.strip_suffix(anchor).filter(is_named) {
-                    *anchors.entry(prefix).or_default() += 1;
-                }
-            }
-            anchors.retain(|_, count| *count >= FEWEST_ANCHORS);
-            anchors.into_keys().collect()
-        };
-        Self(LIBRARIES.iter().map(prefixes).collect())
+        Self(LIBRARIES.iter().map(|library| library.prefixes(patterns)).collect())
     }
 
     pub fn find(&self, pattern: &Pattern) -> Option<(&'static Library, &'static Keys)> {

@@ -94,16 +94,10 @@ impl Pattern {
         self.keys.saturating_sub(self.no_ttl)
     }
 
-    /// The estimated memory of all keys.
-    pub fn bytes(&self) -> Option<u64> {
-        let expiring = estimate(self.with_ttl(), self.expiring_bytes_per_key())?;
-        Some(expiring.saturating_add(self.no_ttl_bytes()?))
-    }
-
     /// The estimated memory of the keys without a TTL.
     pub fn no_ttl_bytes(&self) -> Option<u64> {
         let per_key = (self.persistent.bytes_per_key).or(self.expiring.bytes_per_key);
-        estimate(self.no_ttl, per_key)
+        Some((self.no_ttl as f64 * per_key?).round() as u64)
     }
 
     /// The estimated memory of one key with a TTL.
@@ -133,10 +127,6 @@ impl Pattern {
             [&self.expiring, &self.persistent]
         }
     }
-}
-
-fn estimate(keys: u64, bytes_per_key: Option<f64>) -> Option<u64> {
-    Some((keys as f64 * bytes_per_key?).round() as u64)
 }
 
 #[cfg(test)]

@@ -50,6 +50,12 @@ impl<'a> Member<'a> {
         &self.shape[self.end..]
     }
 
+    /// Whether a word is spelled out after its phrase, or a word within it varies.
+    fn precedes_a_word(&self) -> bool {
+        shape::atoms(self.shape, self.end).any(|atom| atom.is_literal())
+            || shape::phrase(self.shape, self.word.end()).any(|atom| !atom.is_literal())
+    }
+
     /// The ending with every phrase alike.
     fn layout(&self) -> String {
         let (mut layout, mut after_word) = (String::new(), false);
@@ -74,7 +80,7 @@ pub fn fold(mut groups: Groups) -> Groups {
             let moved: Vec<_> = (renamed.into_iter())
                 .filter_map(|(old, new)| Some((new, groups.remove(&old)?)))
                 .collect();
-            (moved.into_iter()).for_each(|(shape, group)| group::join(&mut groups, shape, group));
+            group::join_all(&mut groups, moved);
         }
     }
     groups
@@ -102,40 +108,45 @@ fn folds_at(groups: &Groups, place: usize) -> Option<Vec<(String, String)>> {
     }
     let mut renamed = Vec::new();
     for (start, members) in forks {
-        if members.iter().all(|m| m.word.body == members[0].word.body) {
-            continue;
-        }
-        let is_start = !shape::atoms(start, 0).any(|atom| atom.is_word() && !is_number(atom.body));
-        let enough = if is_start { &AT_THE_START } else { &FURTHER_IN };
-        let mut layouts = BTreeMap::<String, Vec<&Member>>::new();
-        for member in &members {
-            layouts.entry(member.layout()).or_default().push(member);
-        }
-        let mut values = HashSet::default();
-        let mut folded = Vec::new();
-        for members in layouts.values() {
-            let found = values_among(members, enough);
-            folded.extend(members.iter().filter(|m| found.contains(m.word.body)));
-            values.extend(found.into_iter().filter(|word| !vocabulary::is_known(word)));
-        }
-        if !is_start {
-            values.extend(instances(&members));
-        }
-        // At the start, a crowd in one layout says nothing of the namespaces beside it.
-        let others = members.iter().filter(|m| !(is_start && values.contains(m.word.body)));
-        let scattered = scattered(start, others, enough);
-        values.extend(scattered);
-        // A value in one layout is a value in the others: `user:ann` and `user:ann:orders:{int}`.
-        folded.retain(|m: &&Member| !values.contains(m.word.body));
-        folded.extend(members.iter().filter(|m| values.contains(m.word.body)));
+        let folded = varying(start, &members);
         let suffixes = common_suffixes(&folded);
         renamed.extend(folded.iter().map(|member| {
             let range = varying_part(member, &suffixes);
-            let new = shape::with_slot(member.shape, range, Slot::Word);
-            (member.shape.to_owned(), new)
+            (member.shape.to_owned(), shape::with_slot(member.shape, range, Slot::Word))
         }));
     }
     Some(renamed)
+}
+
+/// Of the members whose shapes begin with `start`, those whose word is a value.
+fn varying<'m, 'a>(start: &str, members: &'m [Member<'a>]) -> Vec<&'m Member<'a>> {
+    if members.iter().all(|m| m.word.body == members[0].word.body) {
+        return Vec::new();
+    }
+    let is_start = !shape::atoms(start, 0).any(|atom| atom.is_word() && !is_number(atom.body));
+    let enough = if is_start { &AT_THE_START } else { &FURTHER_IN };
+    let mut layouts = BTreeMap::<String, Vec<&Member>>::new();
+    for member in members {
+        layouts.entry(member.layout()).or_default().push(member);
+    }
+    let mut values = HashSet::default();
+    let mut folded = Vec::new();
+    for members in layouts.values() {
+        let found = values_among(members, enough);
+        folded.extend(members.iter().filter(|m| found.contains(m.word.body)));
+        values.extend(found.into_iter().filter(|word| !vocabulary::is_known(word)));
+    }
+    if !is_start {
+        values.extend(instances(members));
+    }
+    // At the start, a crowd in one layout says nothing of the namespaces beside it.
+    let others = members.iter().filter(|m| !(is_start && values.contains(m.word.body)));
+    let scattered = scattered(start, others, enough);
+    values.extend(scattered);
+    // A value in one layout is a value in the others: `user:ann` and `user:ann:orders:{int}`.
+    folded.retain(|m: &&Member| !values.contains(m.word.body));
+    folded.extend(members.iter().filter(|m| values.contains(m.word.body)));
+    folded
 }
 
 fn is_number(word: &str) -> bool {
@@ -159,6 +170,16 @@ fn weights<'m, 'a: 'm>(members: impl Iterator<Item = &'m Member<'a>>) -> HashMap
     weights
 }
 
+fn words_by_ending<'m, 'a: 'm>(
+    members: impl Iterator<Item = &'m Member<'a>>,
+) -> HashMap<&'a str, HashSet<&'a str>> {
+    let mut words = HashMap::<&str, HashSet<&str>>::default();
+    for member in members {
+        words.entry(member.ending()).or_default().insert(member.word.body);
+    }
+    words
+}
+
 /// Whether nearly all of the keys have a TTL, or nearly none.
 fn expire_alike<'a>(weights: impl Iterator<Item = &'a Weight>) -> bool {
     let (keys, no_ttl) = weights.fold((0, 0), |sum, one| (sum.0 + one.keys, sum.1 + one.no_ttl));
@@ -172,38 +193,27 @@ fn is_code(word: &str) -> bool {
 
 /// The words that are values, among members with the same start and layout.
 fn values_among<'a>(members: &[&Member<'a>], enough: &Enough) -> HashSet<&'a str> {
-    let (known, unknown): (HashMap<_, _>, HashMap<_, _>) = (weights(members.iter().copied())
-        .into_iter())
-    .partition(|(word, _)| vocabulary::is_known(word));
+    let all = weights(members.iter().copied()).into_iter();
+    let (known, unknown): (HashMap<_, _>, HashMap<_, _>) =
+        all.partition(|(word, _)| vocabulary::is_known(word));
     let keys: u64 = members.iter().map(|member| member.keys).sum();
     let no_ttl: u64 = members.iter().map(|member| member.no_ttl).sum();
     let folded = members.iter().filter(|member| !member.word.is_literal());
     let already_folded: u64 = folded.map(|member| member.keys).sum();
 
-    // The most words that share an ending, among the members that pass the test.
-    let widest = |test: &dyn Fn(&Member) -> bool| {
-        let mut words = HashMap::<&str, HashSet<&str>>::default();
-        for member in members {
-            if unknown.contains_key(member.word.body) && test(member) {
-                words.entry(member.ending()).or_default().insert(member.word.body);
-            }
-        }
-        words.values().map(HashSet::len).max().unwrap_or(0)
-    };
-    let sparse = widest(&|member| member.keys <= FEW_KEYS);
-    let before_a_word = widest(&|member| {
-        shape::atoms(member.shape, member.end).any(|atom| atom.is_literal())
-            || shape::phrase(member.shape, member.word.end()).any(|atom| !atom.is_literal())
-    });
+    let of_unknown = || members.iter().filter(|member| unknown.contains_key(member.word.body));
+    let widest =
+        |words: HashMap<_, HashSet<_>>| words.values().map(HashSet::len).max().unwrap_or(0);
+    let sparse = widest(words_by_ending(of_unknown().copied().filter(|m| m.keys <= FEW_KEYS)));
+    let before_a_word =
+        widest(words_by_ending(of_unknown().copied().filter(|m| m.precedes_a_word())));
     let is_crowd = unknown.len() >= enough.any
         || sparse >= enough.sparse.max(CROWD)
         || already_folded >= enough.sparse.max(CROWD) as u64;
-    if !(is_crowd
-        || before_a_word >= enough.before_a_word
-        || unknown.keys().filter(|word| is_code(word)).count() >= enough.sparse
-        || (sparse >= enough.sparse
-            && expire_alike(unknown.values().filter(|weight| weight.keys <= FEW_KEYS))))
-    {
+    let are_codes = unknown.keys().filter(|word| is_code(word)).count() >= enough.sparse;
+    let are_sparse = sparse >= enough.sparse
+        && expire_alike(unknown.values().filter(|weight| weight.keys <= FEW_KEYS));
+    if !(is_crowd || are_codes || are_sparse || before_a_word >= enough.before_a_word) {
         return HashSet::default();
     }
 
@@ -257,10 +267,7 @@ fn instances<'a>(members: &[Member<'a>]) -> Vec<&'a str> {
             && member.word.is_literal()
             && shape::atoms(member.shape, member.end).any(|atom| atom.is_literal())
     };
-    let mut words = HashMap::<&str, HashSet<&str>>::default();
-    for member in members.iter().filter(is_single) {
-        words.entry(member.ending()).or_default().insert(member.word.body);
-    }
+    let words = words_by_ending(members.iter().filter(is_single));
     let mut shared = HashMap::<&str, usize>::default();
     for word in words.values().filter(|words| words.len() >= FEWEST).flatten() {
         *shared.entry(word).or_default() += 1;

@@ -133,14 +133,15 @@ fn number(sample: &[Filled], place: usize) -> Slot {
     };
     // A lone number of ten digits may as well be a phone's.
     let is_enough = sample.len() >= 3 || all(&|value, _| value.len() > 10);
-    match () {
-        () if !is_enough => Slot::Int,
-        () if all(&|value, key| is_time(value, key) && value.starts_with("20")) => Slot::Time,
-        () if all(&is_time) => Slot::Epoch,
-        () if sample.len() < 3 => Slot::Int,
-        () if all(&is_address) => Slot::Address,
-        () if all(&is_window) => Slot::Window,
-        () => Slot::Int,
+    if is_enough && all(&is_time) {
+        let is_written = all(&|value, key| is_time(value, key) && value.starts_with("20"));
+        if is_written { Slot::Time } else { Slot::Epoch }
+    } else if sample.len() >= 3 && all(&is_address) {
+        Slot::Address
+    } else if sample.len() >= 3 && all(&is_window) {
+        Slot::Window
+    } else {
+        Slot::Int
     }
 }
 

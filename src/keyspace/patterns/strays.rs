@@ -52,45 +52,57 @@ impl<'a> Host<'a> {
 
     fn takes(&self, shape: &str, group: &Group) -> bool {
         let is_rare = group.keys * RARITY <= self.group.keys.max(2 * RARITY);
-        let fits = |name: &[u8]| {
-            let values = self.mould.values(name).unwrap_or_default();
-            let is_usual = |(&(slot, value), lengths): (&(Slot, &[u8]), &RangeInclusive<usize>)| {
-                let is_fixed = lengths.end() - lengths.start() <= 2;
-                match slot {
-                    Slot::Word | Slot::Path | Slot::Rest | Slot::Binary => true,
-                    Slot::Text => !value.contains(&b':') || value.contains(&b' ') && is_rare,
-                    Slot::Email => value.contains(&b'@'),
-                    Slot::Int => value[1..].iter().all(u8::is_ascii_digit),
-                    Slot::Ip if value.split(|byte| !byte.is_ascii_digit()).count() == 4 => true,
-                    Slot::Ip | Slot::Time | Slot::Date | Slot::Phone => shape.contains(slot.sign()),
-                    Slot::Token if !is_fixed => shape.contains(slot.sign()),
-                    _ => lengths.contains(&value.len()),
-                }
-            };
-            !values.is_empty() && values.iter().zip(&self.lengths).all(is_usual)
-        };
+        let fits = |name| self.fits(name, shape, is_rare);
         let mut names = group.sampled().map(|key| &*key.name);
         if !names.next().is_some_and(fits) {
             return false;
         }
         let mut own_words = words(shape);
         own_words.retain(|word| !self.words.contains(word) && word.parse::<u32>().is_err());
-        let means_something =
-            own_words.iter().any(|word| word.len() > 2 && vocabulary::is_known(word));
-        let stands_apart = means_something
-            && (self.words.is_empty() || group.mostly_persists() != self.group.mostly_persists());
-        let has_short_id = (self.lengths.iter()).any(|lengths| {
-            lengths.start() == lengths.end() && (5..=LONGEST_SHORT_ID).contains(lengths.end())
-        });
         let is_variant = own_words.is_empty()
-            && (has(shape, &[Slot::Word, Slot::Path, Slot::Text])
-                || (has_short_id && has(self.shape, &[Slot::Word, Slot::Token, Slot::Hex])));
-        let is_vague = has(self.shape, &[Slot::Rest])
-            || (self.words.is_empty() && has(self.shape, &[Slot::Text, Slot::Path, Slot::Binary]));
+            && (has(shape, &[Slot::Word, Slot::Path, Slot::Text]) || self.has_short_id());
         let is_stray = is_rare
-            && !stands_apart
-            && (!is_vague || has(shape, &[Slot::Binary]) || shape.contains(' '));
+            && !self.stands_apart(&own_words, group)
+            && (!self.is_vague() || has(shape, &[Slot::Binary]) || shape.contains(' '));
         (is_variant || is_stray) && names.all(fits)
+    }
+
+    /// Whether a name of that shape has a usual value in each of the host's slots.
+    fn fits(&self, name: &[u8], shape: &str, is_rare: bool) -> bool {
+        let is_usual = |(&(slot, value), lengths): (&(Slot, &[u8]), &RangeInclusive<usize>)| {
+            let is_fixed = lengths.end() - lengths.start() <= 2;
+            match slot {
+                Slot::Word | Slot::Path | Slot::Rest | Slot::Binary => true,
+                Slot::Text => !value.contains(&b':') || (value.contains(&b' ') && is_rare),
+                Slot::Email => value.contains(&b'@'),
+                Slot::Int => value[1..].iter().all(u8::is_ascii_digit),
+                Slot::Ip if value.split(|byte| !byte.is_ascii_digit()).count() == 4 => true,
+                Slot::Ip | Slot::Time | Slot::Date | Slot::Phone => has(shape, &[slot]),
+                Slot::Token if !is_fixed => has(shape, &[slot]),
+                _ => lengths.contains(&value.len()),
+            }
+        };
+        let values = self.mould.values(name).unwrap_or_default();
+        !values.is_empty() && values.iter().zip(&self.lengths).all(is_usual)
+    }
+
+    /// Whether a group with these words of its own is a kind of key, and no odd id.
+    fn stands_apart(&self, own_words: &[&str], group: &Group) -> bool {
+        own_words.iter().any(|word| word.len() > 2 && vocabulary::is_known(word))
+            && (self.words.is_empty() || group.mostly_persists() != self.group.mostly_persists())
+    }
+
+    fn has_short_id(&self) -> bool {
+        let is_short = |lengths: &RangeInclusive<usize>| {
+            lengths.start() == lengths.end() && (5..=LONGEST_SHORT_ID).contains(lengths.end())
+        };
+        self.lengths.iter().any(is_short) && has(self.shape, &[Slot::Word, Slot::Token, Slot::Hex])
+    }
+
+    /// Whether nearly any name would fit.
+    fn is_vague(&self) -> bool {
+        has(self.shape, &[Slot::Rest])
+            || (self.words.is_empty() && has(self.shape, &[Slot::Text, Slot::Path, Slot::Binary]))
     }
 }
 

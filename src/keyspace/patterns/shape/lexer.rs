@@ -130,6 +130,7 @@ impl Lexer {
             } else if is_free_text(word) {
                 cut(self, Slot::Text, start..at);
             } else if digits == 0 || vocabulary::is_known(word) {
+                // Stays as it is written: `user`, `sha256`.
             } else if word.is_ascii() && text::is_short_id(word) {
                 cut(self, Slot::Token, start..at);
             } else {

@@ -66,7 +66,7 @@ impl Slot {
     pub const FEWEST_WORDS: usize = 8;
 
     /// The first byte of every sign in UTF-8.
-    pub(in crate::keyspace::patterns) const LEAD_BYTE: u8 = 0xee;
+    pub(crate) const LEAD_BYTE: u8 = 0xee;
 
     /// How a pattern writes it.
     pub fn placeholder(self) -> &'static str {
@@ -81,22 +81,22 @@ impl Slot {
     }
 
     /// The character that stands for it in a shape.
-    pub(in crate::keyspace::patterns) fn sign(self) -> char {
+    pub(crate) fn sign(self) -> char {
         char::from_u32(FIRST_SIGN + self as u32).unwrap_or_default()
     }
 
-    pub(in crate::keyspace::patterns) fn of(sign: char) -> Option<Self> {
+    pub(crate) fn of(sign: char) -> Option<Self> {
         let place = u32::from(sign).checked_sub(FIRST_SIGN)?;
         PLACEHOLDERS.get(place as usize).map(|&(slot, _)| slot)
     }
 
     /// Whether it is known by its looks, and not inferred.
-    pub(in crate::keyspace::patterns) fn is_id(self) -> bool {
+    pub(crate) fn is_id(self) -> bool {
         !matches!(self, Self::Word | Self::Path | Self::Rest)
     }
 
     /// Whether it could hold a time or something random.
-    pub(in crate::keyspace::patterns) fn may_be_volatile(self) -> bool {
+    pub(crate) fn may_be_volatile(self) -> bool {
         matches!(
             self,
             Self::Digits
@@ -111,7 +111,7 @@ impl Slot {
     }
 
     /// The fewest bytes that a value has.
-    pub(in crate::keyspace::patterns) fn shortest(self) -> usize {
+    pub(crate) fn shortest(self) -> usize {
         match self {
             Self::Digits | Self::Epoch | Self::Time => 8,
             _ => 1,
@@ -119,7 +119,7 @@ impl Slot {
     }
 
     /// Whether a value may hold this byte.
-    pub(in crate::keyspace::patterns) fn allows(self, byte: u8) -> bool {
+    pub(crate) fn allows(self, byte: u8) -> bool {
         match self {
             Self::Int | Self::Digits | Self::Epoch | Self::Window => {
                 matches!(byte, b'0'..=b'9' | b'-' | b'.')
