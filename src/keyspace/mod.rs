@@ -35,6 +35,14 @@ pub struct Keyspace {
     pub queue_lengths: BTreeMap<String, u64>,
 }
 
+impl Keyspace {
+    /// The applications' hits and misses, over the nodes that tell them.
+    pub fn lookups(&self) -> Option<(u64, u64)> {
+        let each = self.nodes.iter().filter_map(Node::lookups);
+        each.reduce(|sum, one| (sum.0.saturating_add(one.0), sum.1.saturating_add(one.1)))
+    }
+}
+
 /// What was scanned and how much of it was seen: the `scan` field of every Redis report.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Summary {

@@ -9,7 +9,7 @@ mod rules;
 use serde::Serialize;
 
 pub use finding::{Cluster, FailOn, Finding, Severity};
-pub use rules::{RULES, Rule};
+pub use rules::{Lack, RULES, Rule};
 
 use crate::config::Settings;
 use crate::config::lint::Ignore;
@@ -25,8 +25,7 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
     /// Findings that an ignore or a baseline covers. They never fail.
     pub hidden: Vec<Hidden>,
-    /// Rules that lacked what they need, each a sentence.
-    pub not_checked: Vec<String>,
+    pub not_checked: Vec<Lack>,
     /// Settings that matched nothing, each a sentence.
     pub warnings: Vec<String>,
     /// Whether a Redis without keys passes.
@@ -53,6 +52,11 @@ impl Outcome {
 
     pub fn is_failing(&self, finding: &Finding) -> bool {
         self.fail_on.includes(finding.severity)
+    }
+
+    /// The findings in runs of one rule and severity, worst first.
+    pub fn runs(&self) -> impl Iterator<Item = &[Finding]> {
+        self.findings.chunk_by(|a, b| (a.rule, a.severity) == (b.rule, b.severity))
     }
 
     /// Why the scan cannot pass whatever its findings, if that is so.

@@ -1,7 +1,7 @@
 //! State that the server may throw away to make room.
 
 use crate::keyspace::Node;
-use crate::keyspace::patterns::{Pattern, Role};
+use crate::keyspace::patterns::{Pattern, Profile, Role};
 use crate::lint::{Finding, Severity, Subject};
 use crate::units::{count, counted};
 
@@ -18,44 +18,18 @@ fn loss(role: Role) -> Option<&'static str> {
 }
 
 pub(super) fn check(subject: &Subject) -> Vec<Finding> {
-    let evicts = |node: &&Node| {
-        node.maxmemory().is_some_and(|limit| limit > 0)
-            && node.maxmemory_policy().is_some_and(|policy| policy != "noeviction")
-    };
-    let nodes = || subject.keyspace.nodes.iter().filter(evicts);
+    let nodes = || subject.keyspace.nodes.iter().filter(|node| node.may_evict());
     // `allkeys-…` sorts before `volatile-…`, and reaches more keys.
     let Some(policy) = nodes().filter_map(Node::maxmemory_policy).min() else {
         return Vec::new();
     };
     let evicted = nodes().filter_map(Node::evicted_keys).fold(0, u64::saturating_add);
-    let exposed = |pattern: &Pattern| match policy.starts_with("volatile") {
-        true => pattern.with_ttl(),
-        false => pattern.keys,
-    };
     let is_shared = subject.profiles.iter().any(|profile| profile.role == Role::Cache);
 
-    let mut findings = Vec::new();
-    let mut queue_libraries = Vec::new();
-    for (pattern, profile) in subject.patterns().filter(|(pattern, _)| exposed(pattern) > 0) {
-        let Some(loss) = loss(profile.role) else {
-            continue;
-        };
-        // A queue library has dozens of patterns and one remedy.
-        let (keys, whose) = match profile.library.filter(|_| profile.role == Role::Queue) {
-            Some(library) if queue_libraries.contains(&library) => continue,
-            Some(library) => {
-                queue_libraries.push(library);
-                let same = subject
-                    .patterns()
-                    .filter(|(_, p)| p.library == Some(library) && p.role == Role::Queue);
-                (
-                    same.map(|(pattern, _)| exposed(pattern)).fold(0, u64::saturating_add),
-                    format!(" of {library}"),
-                )
-            }
-            None => (exposed(pattern), String::new()),
-        };
+    let finding = |Exposed { pattern, profile, keys }| {
         let what = counted(keys, &format!("{} key", profile.role));
+        let whose = queue_library(profile).map(|name| format!(" of {name}")).unwrap_or_default();
+        let loss = loss(profile.role)?;
         let mut message =
             format!("`{policy}` can evict {what}{whose}, and losing such a key {loss}.");
         if evicted > 0 {
@@ -68,12 +42,37 @@ pub(super) fn check(subject: &Subject) -> Vec<Finding> {
         } else {
             "Set `maxmemory-policy noeviction`, and alert on memory use."
         };
-        findings.push(
-            Finding::new(Severity::error_if(evicted > 0), keys, message, fix)
-                .about(pattern, profile),
-        );
+        let severity = Severity::error_if(evicted > 0);
+        Some(Finding::new(severity, keys, message, fix).about(pattern, profile))
+    };
+    exposed(subject, policy).into_iter().filter_map(finding).collect()
+}
+
+/// The keys of a pattern that a policy can reach.
+struct Exposed<'a> {
+    pattern: &'a Pattern,
+    profile: &'a Profile,
+    keys: u64,
+}
+
+/// A queue library has dozens of patterns and one remedy, so its largest stands for them all.
+fn exposed<'a>(subject: &'a Subject, policy: &str) -> Vec<Exposed<'a>> {
+    let mut all: Vec<Exposed> = Vec::new();
+    for (pattern, profile) in subject.patterns() {
+        let keys = if policy.starts_with("volatile") { pattern.with_ttl() } else { pattern.keys };
+        let largest = queue_library(profile)
+            .and_then(|name| all.iter_mut().find(|it| queue_library(it.profile) == Some(name)));
+        match largest {
+            Some(largest) => largest.keys += keys,
+            None if keys > 0 => all.push(Exposed { pattern, profile, keys }),
+            None => {}
+        }
     }
-    findings
+    all
+}
+
+fn queue_library(profile: &Profile) -> Option<&'static str> {
+    profile.library.filter(|_| profile.role == Role::Queue)
 }
 
 #[cfg(test)]

@@ -108,7 +108,8 @@ fn finding(clusters: Vec<Cluster>, ttls: &Tally, now: i64) -> Option<Finding> {
         ratio => format!("{ratio:.0}"),
     };
     let mut message = format!(
-        "{} keys ({} of those with a TTL here) expire within {} from {}, in {}: {ratio} times the rate around them.",
+        "{} keys ({} of those with a TTL here) expire within {} from {}, in {}: {ratio} \
+         times the rate around them.",
         count(largest.keys),
         percent(share),
         duration(largest.seconds as f64),

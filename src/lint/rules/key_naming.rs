@@ -46,7 +46,8 @@ fn unversioned(pattern: &Pattern, profile: &Profile) -> Option<Finding> {
         _ => return None,
     };
     let message = format!("{} have {problem}.", counted(pattern.keys, "long-lived key"));
-    let fix = "Start the key with a namespace and a version, such as `shop:v1:`, and raise the version when the value changes shape.";
+    let fix = "Start the key with a namespace and a version, such as `shop:v1:`, and raise \
+               the version when the value changes shape.";
     Some(Finding::new(Severity::Note, pattern.keys, message, fix).about(pattern, profile))
 }
 
@@ -62,8 +63,10 @@ fn old_versions(subject: &Subject) -> Vec<Finding> {
         // `/v1/` in a URL is the version of an API, and several may be live.
         let (number, rest) = version(&pattern.text).filter(|(_, rest)| !rest.contains("//"))?;
         let (_, newer) = newest.get(&rest).filter(|(newest, _)| *newest > number)?;
-        let message = format!("An old version has {} beside `{newer}`.", counted(pattern.keys, "key"));
-        let fix = "Check that nothing still writes the old version, then let its keys expire or UNLINK them.";
+        let message =
+            format!("An old version has {} beside `{newer}`.", counted(pattern.keys, "key"));
+        let fix = "Check that nothing still writes the old version, then let its keys \
+                   expire or UNLINK them.";
         Some(Finding::new(Severity::Note, pattern.keys, message, fix).about(pattern, profile))
     })
 }
@@ -89,8 +92,9 @@ fn shared_ttls(subject: &Subject) -> Vec<Finding> {
             patterns.iter().take(FEWEST_SHARING).map(|p| format!("`{}`", p.text)).collect();
         let (ttl, named) = (duration(ttl as f64), named.join(", "));
         let message = format!("{} patterns share a TTL of {ttl}, such as {named}.", patterns.len());
-        let keys = patterns.iter().map(|p| p.with_ttl()).fold(0, u64::saturating_add);
-        let fix = "Give each kind of data a TTL that fits how fast it changes; `ttlscope recommend` derives them from request logs.";
+        let keys = patterns.iter().map(|p| p.with_ttl()).sum();
+        let fix = "Give each kind of data a TTL that fits how fast it changes; `ttlscope \
+                   recommend` derives them from request logs.";
         Finding::new(Severity::Note, keys, message, fix)
     };
     shared.map(finding).collect()

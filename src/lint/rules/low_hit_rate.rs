@@ -1,6 +1,5 @@
 //! A cache that mostly misses.
 
-use crate::keyspace::Node;
 use crate::keyspace::patterns::Role;
 use crate::lint::{Finding, Severity, Subject};
 use crate::units::{count, percent};
@@ -9,15 +8,12 @@ const LEAST_RATE: f64 = 0.4;
 const FEWEST_LOOKUPS: f64 = 1000.0;
 
 pub(super) fn missing(subject: &Subject) -> Option<String> {
-    let is_known = subject.keyspace.nodes.iter().any(|node| node.lookups().is_some());
-    (!is_known).then(|| "a primary's hits and misses from INFO".to_owned())
+    subject.keyspace.lookups().is_none().then(|| "a primary's hits and misses from INFO".to_owned())
 }
 
 pub(super) fn check(subject: &Subject) -> Vec<Finding> {
-    let counts = subject.keyspace.nodes.iter().filter_map(Node::lookups);
-    let (hits, all) = counts.fold((0.0, 0.0), |sum, (hits, misses)| {
-        (sum.0 + hits as f64, sum.1 + hits as f64 + misses as f64)
-    });
+    let (hits, misses) = subject.keyspace.lookups().unwrap_or_default();
+    let (hits, all) = (hits as f64, hits as f64 + misses as f64);
     // Polling a queue or checking a revocation list is meant to miss.
     let others = subject.patterns().filter(|(_, p)| !matches!(p.role, Role::Cache | Role::Unknown));
     let others: f64 = others.map(|(pattern, _)| pattern.keys as f64).sum();

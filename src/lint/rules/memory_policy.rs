@@ -1,7 +1,7 @@
 //! A server that cannot make room.
 
-use crate::keyspace::Node;
 use crate::keyspace::patterns::Role;
+use crate::keyspace::{Node, Summary};
 use crate::lint::{Finding, Severity, Subject};
 use crate::units::{count, counted};
 
@@ -33,12 +33,18 @@ fn refused_writes(nodes: &[Node]) -> Option<Finding> {
 fn no_room(subject: &Subject) -> Option<Finding> {
     let (scan, nodes) = (&subject.keyspace.scan, &subject.keyspace.nodes);
     let caches = subject.patterns().filter(|(_, profile)| profile.role == Role::Cache);
-    let cached = caches.map(|(pattern, _)| pattern.keys).fold(0, u64::saturating_add);
+    let cached = caches.map(|(pattern, _)| pattern.keys).sum();
     if cached < FEWEST_CACHE_KEYS.max(scan.keys / 10) {
         return None;
     }
+    let (problem, fix) = nodes.iter().find_map(|node| problem_and_fix(node, scan, cached))?;
+    let message = format!("The server holds {} and {problem}.", counted(cached, "cache key"));
+    Some(Finding::new(Severity::Warning, cached, message, fix))
+}
+
+fn problem_and_fix(node: &Node, scan: &Summary, cached: u64) -> Option<(String, &'static str)> {
     let expiring = scan.keys.saturating_sub(scan.no_ttl);
-    let (problem, fix) = nodes.iter().find_map(|node| match (node.maxmemory()?, node.maxmemory_policy()?) {
+    match (node.maxmemory()?, node.maxmemory_policy()?) {
         (0, _) => Some((
             "has no memory limit, so it grows until the system kills it".to_owned(),
             "Set `maxmemory`, and `maxmemory-policy allkeys-lru` if it holds nothing but cache.",
@@ -49,14 +55,15 @@ fn no_room(subject: &Subject) -> Option<Finding> {
             "Set `maxmemory-policy allkeys-lru`, after moving any sessions, locks and queues to a \
              Redis of their own.",
         )),
-        (_, policy) if policy.starts_with("volatile") && expiring <= scan.keys / 10 => Some((
-            format!("evicts only keys with a TTL (`{policy}`), of which there are {}", count(expiring)),
-            "Give cache keys a TTL, or set `maxmemory-policy allkeys-lru`.",
-        )),
+        (_, policy) if policy.starts_with("volatile") && expiring <= scan.keys / 10 => {
+            let expiring = count(expiring);
+            Some((
+                format!("evicts only keys with a TTL (`{policy}`), of which there are {expiring}"),
+                "Give cache keys a TTL, or set `maxmemory-policy allkeys-lru`.",
+            ))
+        }
         _ => None,
-    })?;
-    let message = format!("The server holds {} and {problem}.", counted(cached, "cache key"));
-    Some(Finding::new(Severity::Warning, cached, message, fix))
+    }
 }
 
 #[cfg(test)]

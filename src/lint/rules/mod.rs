@@ -12,6 +12,10 @@ mod random_in_key;
 mod timestamp_in_key;
 mod ttl_too_long;
 
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
 use super::{Finding, Subject};
 
 pub struct Rule {
@@ -38,7 +42,7 @@ macro_rules! rule {
 }
 
 /// In the order in which findings of one severity are listed.
-pub static RULES: [Rule; 10] = [
+pub static RULES: &[Rule] = &[
     rule!("no-ttl", no_ttl::check),
     rule!("expiry-cluster", expiry_cluster::check),
     rule!("timestamp-in-key", timestamp_in_key::check),
@@ -71,13 +75,32 @@ impl Rule {
         findings
     }
 
-    pub(super) fn lacks(&self, subject: &Subject) -> Option<String> {
-        (self.missing)(subject).map(|what| format!("`{}` needs {what}.", self.name))
+    pub(super) fn lacks(&self, subject: &Subject) -> Option<Lack> {
+        (self.missing)(subject).map(|what| Lack { rule: self.name, what })
     }
 }
 
-impl std::fmt::Debug for Rule {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+/// What a rule needs and the scan does not have. It is written as a sentence.
+#[derive(Clone, Debug)]
+pub struct Lack {
+    pub rule: &'static str,
+    what: String,
+}
+
+impl fmt::Display for Lack {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` needs {}.", self.rule, self.what)
+    }
+}
+
+impl Serialize for Lack {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl fmt::Debug for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name)
     }
 }

@@ -108,7 +108,8 @@ fn fix(pattern: &Pattern, profile: &Profile) -> String {
              without KEEPTTL. Write and EXPIRE in one MULTI or script."
         }
         _ => {
-            "Set a TTL where they are written: `SET key value EX seconds`, or EXPIRE in the same MULTI."
+            "Set a TTL where they are written: `SET key value EX seconds`, or EXPIRE in the same \
+             MULTI."
         }
     };
     let may_be_meant =

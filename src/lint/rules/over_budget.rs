@@ -41,7 +41,7 @@ fn misplaced(found: Misplaced) -> Option<Finding> {
 fn budget(subject: &Subject, table: &PatternSettings) -> Option<Finding> {
     let most = table.max_keys?;
     let covered = subject.keyspace.patterns.iter().filter(|pattern| table.pattern.covers(pattern));
-    let keys = covered.map(|pattern| pattern.keys).fold(0, u64::saturating_add);
+    let keys = covered.map(|pattern| pattern.keys).sum::<u64>();
     if keys as f64 <= most as f64 * WARNING_SHARE {
         return None;
     }

@@ -31,39 +31,49 @@ fn address(suspect: &Suspect) -> Option<Finding> {
 }
 
 fn nonce(suspect: &Suspect) -> Option<Finding> {
-    let (variable, kinds) = (suspect.variable, vocabulary::kinds());
+    let variable = suspect.variable;
     // An id with a time in it is left to the rule about times.
     if variable.clock.is_some() || variable.slot == Slot::Time || variable.values < FEWEST_VALUES {
         return None;
     }
+    let what = if is_named_as_nonce(suspect) {
+        "new for each request"
+    } else if is_appended_uuid(suspect) {
+        "probably a request id, being different in every key"
+    } else {
+        return None;
+    };
+    let fix = "Leave request ids and nonces out of the key: build it only from what changes the \
+               answer.";
+    Some(suspect.finding(Severity::Warning, what, fix))
+}
+
+fn is_named_as_nonce(suspect: &Suspect) -> bool {
+    let variable = suspect.variable;
     // `request:{hex}` is the digest of a request.
     let is_digest = variable.slot == Slot::Hex
         && ["req:", "request:"].iter().any(|end| variable.before.ends_with(end));
     // What JavaScript's `Math.random()` gives.
     let is_fraction = variable.before.ends_with("=0.");
-    let is_named = (is_fraction || suspect.is_called(&kinds.nonces))
-        && !is_digest
-        && suspect.copies() >= 2.0
-        && (is_fraction
-            || suspect.is_parameter()
-            || (suspect.is_cache() && (variable.entries > 1 || suspect.words.len() > 3)));
-    let is_appended = variable.slot == Slot::Uuid
-        && suspect.is_cache()
-        && !suspect.is_series()
-        && !kinds.owners.has_any(&suspect.words)
-        && (suspect.label.is_empty()
-            || suspect.is_called(&kinds.content) && !suspect.is_called(&kinds.records))
-        && !variable.before.contains(Slot::Uuid.placeholder())
-        && variable.entries >= FEWEST_ENTRIES
+    let is_in_entry = suspect.is_cache() && (variable.entries > 1 || suspect.words.len() > 3);
+    let is_labelled =
+        suspect.is_called(&vocabulary::kinds().nonces) && (suspect.is_parameter() || is_in_entry);
+    (is_fraction || is_labelled) && !is_digest && suspect.copies() >= 2.0
+}
+
+/// `product:{int}:{uuid}`, with a new UUID in nearly every key.
+fn is_appended_uuid(suspect: &Suspect) -> bool {
+    let (variable, kinds) = (suspect.variable, vocabulary::kinds());
+    let is_first_uuid =
+        variable.slot == Slot::Uuid && !variable.before.contains(Slot::Uuid.placeholder());
+    let is_lookup =
+        suspect.is_cache() && !suspect.is_series() && !kinds.owners.has_any(&suspect.words);
+    let names_no_record = suspect.label.is_empty()
+        || (suspect.is_called(&kinds.content) && !suspect.is_called(&kinds.records));
+    let makes_copies = variable.entries >= FEWEST_ENTRIES
         && suspect.copies() >= FEWEST_COPIES
         && variable.values as f64 >= suspect.pattern.keys as f64 * 0.8;
-    (is_named || is_appended).then(|| {
-        suspect.finding(
-            Severity::Warning,
-            if is_named { "new for each request" } else { "probably a request id, being different in every key" },
-            "Leave request ids and nonces out of the key: build it only from what changes the answer.",
-        )
-    })
+    is_first_uuid && is_lookup && names_no_record && makes_copies
 }
 
 #[cfg(test)]

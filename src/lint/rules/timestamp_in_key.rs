@@ -33,7 +33,7 @@ enum Timing {
 }
 
 fn judge(suspect: &Suspect) -> Option<Finding> {
-    let Suspect { variable, profile, pattern, .. } = suspect;
+    let Suspect { variable, profile, .. } = suspect;
     let kinds = vocabulary::kinds();
     if profile.timed || variable.values < FEWEST_VALUES {
         return None;
@@ -47,33 +47,17 @@ fn judge(suspect: &Suspect) -> Option<Finding> {
         None => return None,
     };
     let is_named = suspect.is_called(&kinds.times) || suspect.is_called(&kinds.nonces);
-    let is_whole_seconds = variable.clock.is_some_and(|clock| clock.step_ms % 1000 == 0);
-    let is_surely_cache = profile.role == Role::Cache && !profile.is_hinted;
-    let counts_seconds =
-        is_whole_seconds && pattern.no_ttl == 0 && pattern.ttls.max() <= Some(LONGEST_COUNTER_TTL);
-    let is_by_design = !is_surely_cache
-        && (counts_seconds
-            || (profile.role == Role::Unknown
-                && (suspect.is_series() || pattern.text.contains(Slot::Ip.placeholder()))));
     // Without a sign of a cache, an id may name a record and whole seconds a counter.
-    let is_doubtful = !is_cache && !is_named && (is_id || is_whole_seconds);
-    // In `order:{ulid}` the id is the identity, however well it tracks the clock.
-    let is_identity = match is_id {
-        true => {
-            variable.entries == 1 && !suspect.is_parameter()
-                || suspect.is_called(&kinds.records)
-                || (is_doubtful
-                    && (kinds.records.has_any(&suspect.words)
-                        || kinds.owners.has_any(&suspect.words)))
-        }
-        false => {
-            suspect.is_called(&kinds.records)
-                && !is_named
-                && (profile.role != Role::Cache || timing != Timing::TracksWrites)
-        }
+    let is_doubtful = !is_cache && !is_named && (is_id || is_whole_seconds(suspect));
+    let is_identity = if is_id {
+        id_names_a_record(suspect, is_doubtful)
+    } else {
+        !is_named && time_names_a_record(suspect, timing)
     };
+    if is_by_design(suspect) || (is_identity && !(is_named && variable.entries > 1)) {
+        return None;
+    }
     let severity = match timing {
-        _ if is_by_design || (is_identity && !(is_named && variable.entries > 1)) => return None,
         Timing::TracksWrites if has_copies || is_named => Severity::error_if(!is_doubtful),
         Timing::TracksWrites if is_cache && !is_id => Severity::Warning,
         Timing::Recent if has_copies && (is_named || is_cache && variable.entries > 1) => {
@@ -91,6 +75,36 @@ fn judge(suspect: &Suspect) -> Option<Finding> {
     };
     let fix = if suspect.is_parameter() { FIX_FOR_URLS } else { FIX };
     Some(suspect.finding(severity, what, fix))
+}
+
+fn is_whole_seconds(suspect: &Suspect) -> bool {
+    suspect.variable.clock.is_some_and(|clock| clock.step_ms % 1000 == 0)
+}
+
+/// Counters for each second, series of measurements, and records of an address's visits.
+fn is_by_design(suspect: &Suspect) -> bool {
+    let Suspect { profile, pattern, .. } = suspect;
+    let is_surely_cache = profile.role == Role::Cache && !profile.is_hinted;
+    let counts_seconds = is_whole_seconds(suspect)
+        && pattern.no_ttl == 0
+        && pattern.ttls.max() <= Some(LONGEST_COUNTER_TTL);
+    let is_series = suspect.is_series() || pattern.text.contains(Slot::Ip.placeholder());
+    (counts_seconds && !is_surely_cache) || (is_series && profile.role == Role::Unknown)
+}
+
+/// In `order:{ulid}` the id is the identity, however well it tracks the clock.
+fn id_names_a_record(suspect: &Suspect, is_doubtful: bool) -> bool {
+    let kinds = vocabulary::kinds();
+    let is_all_that_varies = suspect.variable.entries == 1 && !suspect.is_parameter();
+    let mentions_records =
+        kinds.records.has_any(&suspect.words) || kinds.owners.has_any(&suspect.words);
+    is_all_that_varies || suspect.is_called(&kinds.records) || (is_doubtful && mentions_records)
+}
+
+/// As in `order:{epoch}`, unless it is the time at which a cache's entry was written.
+fn time_names_a_record(suspect: &Suspect, timing: Timing) -> bool {
+    suspect.is_called(&vocabulary::kinds().records)
+        && !(suspect.profile.role == Role::Cache && timing == Timing::TracksWrites)
 }
 
 /// `None` for windows and schedules.

@@ -1,7 +1,7 @@
 //! Annotations for GitHub Actions, as workflow commands.
 
 use super::{details, title, verdict};
-use crate::lint::{Outcome, Severity};
+use crate::lint::{Lack, Outcome, Severity};
 use crate::output::escape;
 
 pub fn render(outcome: &Outcome) -> String {
@@ -15,7 +15,7 @@ pub fn render(outcome: &Outcome) -> String {
         // The log shows only the message, so it names the pattern too.
         command(level, finding.rule, &[vec![title(finding)], details(finding)].concat())
     });
-    let lines = outcome.not_checked.iter().cloned().chain([verdict(outcome)]);
+    let lines = outcome.not_checked.iter().map(Lack::to_string).chain([verdict(outcome)]);
     let lines = lines.map(|line| escape::ci_commands(&escape::controls(&line)) + "\n");
     unproven.into_iter().chain(findings).chain(lines).collect()
 }

@@ -3,7 +3,7 @@
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::{details, verdict};
-use crate::lint::{Finding, Outcome, RULES};
+use crate::lint::{Finding, Lack, Outcome, RULES};
 use crate::output::escape;
 
 pub fn render(outcome: &Outcome) -> anyhow::Result<String> {
@@ -29,7 +29,8 @@ pub fn render(outcome: &Outcome) -> anyhow::Result<String> {
         ));
     }
     for rule in RULES.iter().filter(|rule| outcome.findings.iter().all(|f| f.rule != rule.name)) {
-        let lack = outcome.not_checked.iter().find(|why| why.contains(rule.name)).cloned();
+        let lack =
+            outcome.not_checked.iter().find(|lack| lack.rule == rule.name).map(Lack::to_string);
         let status = (lack.or_else(|| outcome.unproven()))
             .map_or_else(TestCaseStatus::success, |why| explained(TestCaseStatus::skipped(), &why));
         suite.add_test_case(case(rule.name, rule.name, status));

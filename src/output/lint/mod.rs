@@ -8,7 +8,7 @@ pub mod starter;
 use serde_json::json;
 
 use super::{Block, Column, Document, Render, Report, csv, redis};
-use crate::lint::{Finding, Hidden, Outcome, Severity};
+use crate::lint::{Finding, Hidden, Lack, Outcome, Severity};
 use crate::units::{count, counted};
 
 /// Of one rule and severity, how many findings are written out, and how many more are listed.
@@ -37,11 +37,7 @@ impl Report for Outcome {
     fn document(&self) -> Document {
         let mut document = Document::new(verdict(self));
         redis::caveats(&mut document, &self.scan);
-        findings(&mut document, &self.findings);
-        hidden(&mut document, &self.hidden);
-        if !self.not_checked.is_empty() {
-            document.note(format!("Rules not run in full: {}", self.not_checked.join(" ")));
-        }
+        findings(&mut document, self);
         document.push(Block::Next(next_steps(self)));
         document
     }
@@ -107,9 +103,19 @@ fn details(finding: &Finding) -> Vec<String> {
     [Some(finding.message.clone()), examples, Some(fix)].into_iter().flatten().collect()
 }
 
-/// Adds each finding with its evidence and fix. A long run of one kind ends as a table.
-pub fn findings(document: &mut Document, findings: &[Finding]) {
-    for run in findings.chunk_by(|a, b| (a.rule, a.severity) == (b.rule, b.severity)) {
+/// Adds the findings, those that are hidden, and the rules that could not run.
+pub fn findings(document: &mut Document, outcome: &Outcome) {
+    shown(document, outcome);
+    hidden(document, &outcome.hidden);
+    if !outcome.not_checked.is_empty() {
+        let lacks: Vec<_> = outcome.not_checked.iter().map(Lack::to_string).collect();
+        document.note(format!("Rules not run in full: {}", lacks.join(" ")));
+    }
+}
+
+/// Each finding with its evidence and fix. A long run of one kind ends as a table.
+fn shown(document: &mut Document, outcome: &Outcome) {
+    for run in outcome.runs() {
         let (first, rest) = run.split_at(run.len().min(IN_FULL));
         for finding in first {
             document.heading(format!("{}: {}", finding.severity, title(finding)));

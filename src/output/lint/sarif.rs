@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{details, title};
 use crate::config::FILE_NAME;
-use crate::lint::{Finding, Outcome, RULES, Rule};
+use crate::lint::{Finding, Lack, Outcome, RULES, Rule};
 use crate::output::json;
 
 const SCHEMA: &str =
@@ -15,9 +15,10 @@ pub fn render(outcome: &Outcome) -> anyhow::Result<String> {
     let shown = outcome.findings.iter().map(|finding| result(finding, None));
     let hidden = outcome.hidden.iter().map(|hidden| result(&hidden.finding, Some(&hidden.reason)));
     let unproven = outcome.unproven();
-    let notices = (unproven.iter().map(|why| ("error", why)))
-        .chain(outcome.not_checked.iter().chain(&outcome.warnings).map(|why| ("warning", why)))
-        .map(|(level, why)| json!({ "level": level, "message": message(why) }));
+    let warnings = outcome.not_checked.iter().map(Lack::to_string).chain(outcome.warnings.clone());
+    let notice = |level: &str, why: &str| json!({ "level": level, "message": message(why) });
+    let errors = unproven.iter().map(|why| notice("error", why));
+    let notices = errors.chain(warnings.map(|why| notice("warning", &why)));
     json::pretty(&json!({
         "$schema": SCHEMA,
         "version": "2.1.0",

@@ -194,7 +194,7 @@ fn keys(document: &mut Document, found: &Redis) {
     document.push(Block::Part("Redis".to_owned()));
     redis::caveats(document, &found.lint.scan);
     redis::patterns(document, &found.inventory);
-    lint::findings(document, &found.lint.findings);
+    lint::findings(document, &found.lint);
     if found.lint.scan.keys > 0 {
         document.heading("TTLs of all keys");
         document.push(Block::Bars(histogram.bars(&histogram.whole)));

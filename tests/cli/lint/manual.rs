@@ -9,7 +9,7 @@ use super::*;
 fn every_rule_has_a_page_with_its_problem_evidence_and_fix() {
     let folder = Folder::new();
     let list = folder.run(&["explain"]).exits(0).stdout;
-    for rule in &RULES {
+    for rule in RULES {
         let page = folder.run(&["explain", rule.name]).exits(0).stdout;
         assert!(page.starts_with(&format!("# {}\n", rule.name)) && list.contains(rule.name));
         assert!(["## Problem", "## Evidence", "## Fix"].iter().all(|part| page.contains(part)));

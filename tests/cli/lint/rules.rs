@@ -98,4 +98,6 @@ fn rules_that_lack_info_are_listed() {
     for rule in ["eviction-risk", "memory-policy", "low-hit-rate"] {
         assert!(lacking.contains(rule), "{lacking}");
     }
+    let page = folder.run(&[&["report", "--redis", &redis.url()], &flags[..6]].concat()).stdout;
+    assert!(page.contains("Rules not run in full: `eviction-risk`"), "{page}");
 }
