@@ -7,6 +7,7 @@ use super::log_args::{AdviceArgs, LogArgs};
 use super::output_args::OutputArgs;
 use super::redis_args::{self, RedisArgs};
 use crate::config::Settings;
+use crate::keyspace::Target;
 use crate::prompts::Level;
 use crate::report::{Metrics, Weekly};
 
@@ -49,12 +50,7 @@ pub fn run(args: Args, mut settings: Settings) -> anyhow::Result<Exit> {
         target.is_some() || !args.logs.is_empty(),
         "there is nothing to report on; give logs, `--redis URL`, or both"
     );
-    let inputs: Vec<_> = args
-        .logs
-        .iter()
-        .cloned()
-        .chain(target.iter().flat_map(|target| target.files()).cloned())
-        .collect();
+    let inputs = [&args.logs[..], target.as_ref().map_or(&[][..], Target::files)].concat();
     let destination = args.output.open(&inputs)?;
     let previous = args.previous.as_deref().map(Metrics::read).transpose()?;
     args.advice.apply(&mut settings);

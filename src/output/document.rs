@@ -63,6 +63,12 @@ impl Document {
         self.push(Block::Note(text.into()));
     }
 
+    /// Adds what to do next: each step whose condition holds.
+    pub fn next_if<'a>(&mut self, steps: impl IntoIterator<Item = (bool, &'a str)>) {
+        let apt = steps.into_iter().filter(|&(applies, _)| applies);
+        self.push(Block::Next(apt.map(|(_, step)| step.to_owned()).collect()));
+    }
+
     pub fn table(
         &mut self,
         columns: impl Into<Vec<Column>>,

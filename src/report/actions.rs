@@ -3,9 +3,9 @@
 
 use serde::Serialize;
 
-use super::{Alert, Weekly};
+use super::{Alert, Deployment, Redis, Weekly};
 use crate::cost::{Limit, Recommendation};
-use crate::lint::Severity;
+use crate::lint::{Finding, Severity};
 use crate::repeats::Repeats;
 use crate::traffic::Buster;
 
@@ -93,9 +93,15 @@ impl Task {
 
 /// `without_busters` is what a month would gain from removing the key busters.
 pub(super) fn of(weekly: &Weekly, without_busters: Option<f64>) -> Vec<Action> {
+    let alerts = weekly.trend.iter().flat_map(|trend| &trend.alerts);
+    let mut risks: Vec<_> = alerts.copied().map(Task::Investigate).collect();
+    risks.extend(weekly.redis.iter().flat_map(risks_in_redis));
+    risks.extend(weekly.recommend.iter().flat_map(|it| risks_in_answers(it, &weekly.deployed)));
+
     let mut actions: Vec<_> =
-        risks(weekly).into_iter().map(|task| Action { task, saving_per_month: None }).collect();
-    actions.extend(weekly.recommend.iter().flat_map(savings));
+        risks.into_iter().map(|task| Action { task, saving_per_month: None }).collect();
+    actions.extend(weekly.recommend.as_ref().and_then(set_ttls));
+    actions.extend(weekly.recommend.iter().flat_map(further_savings));
     actions.extend(weekly.repeats.as_ref().and_then(|repeats| busters(repeats, without_busters)));
     let saving = |action: &Action| action.saving_per_month.unwrap_or(0.0);
     actions.sort_by(|a, b| {
@@ -105,123 +111,103 @@ pub(super) fn of(weekly: &Weekly, without_busters: Option<f64>) -> Vec<Action> {
     actions
 }
 
-fn risks(weekly: &Weekly) -> Vec<Task> {
-    let mut tasks = Vec::new();
-    tasks.extend(
-        weekly.trend.iter().flat_map(|trend| &trend.alerts).map(|alert| Task::Investigate(*alert)),
-    );
-    if let Some(redis) = &weekly.redis {
-        tasks.extend((!redis.lint.scan.complete).then_some(Task::CompleteScan));
-        let runs =
-            redis.lint.findings.chunk_by(|a, b| (a.rule, a.severity) == (b.rule, b.severity));
-        tasks.extend(runs.filter(|run| run[0].severity > Severity::Note).map(|run| {
-            let worst = run[0].clone();
-            Task::Fix {
-                rule: worst.rule,
-                severity: worst.severity,
-                pattern: worst.pattern,
-                message: worst.message,
-                fix: worst.fix,
-                more_patterns: run.len() - 1,
-            }
-        }));
-        let calls = redis.total(|server| server.keys_calls);
-        tasks.extend((calls > 0).then_some(Task::ReplaceKeysCommand { calls }));
+fn risks_in_redis(redis: &Redis) -> Vec<Task> {
+    let mut tasks = Vec::from_iter((!redis.lint.scan.complete).then_some(Task::CompleteScan));
+    for run in redis.lint.runs().filter(|run| run[0].severity > Severity::Note) {
+        let Finding { rule, severity, pattern, message, fix, .. } = run[0].clone();
+        tasks.push(Task::Fix {
+            rule,
+            severity,
+            pattern,
+            message,
+            fix,
+            more_patterns: run.len() - 1,
+        });
     }
-    let merges = weekly.recommend.as_ref().map_or(&[][..], |advice| &advice.merges_to_review);
-    tasks.extend(merges.first().map(|worst| Task::ReviewMerges {
+    let calls = redis.total(|server| server.keys_calls);
+    tasks.extend((calls > 0).then_some(Task::ReplaceKeysCommand { calls }));
+    tasks
+}
+
+/// Answers that may be wrong, another user's or outdated.
+fn risks_in_answers(advice: &Recommendation, deployed: &[Deployment]) -> Vec<Task> {
+    let merges = &advice.merges_to_review;
+    let mut tasks = Vec::from_iter(merges.first().map(|worst| Task::ReviewMerges {
         clusters: merges.len(),
         example: worst.examples.clone().map(|example| example.prompt),
     }));
-    for advice in weekly.recommend.iter().flat_map(|advice| &advice.categories) {
-        let (category, reasons) = (advice.outcome.name.clone(), &advice.reasons);
-        let keys = weekly
-            .deployed
-            .iter()
-            .find(|linked| linked.category == category)
-            .map_or(0, |linked| linked.keys);
-        let today = reasons
-            .current_ttl_seconds
-            .zip(reasons.alternatives.current.as_ref().and_then(|today| today.stale_rate));
+    for each in &advice.categories {
+        let (outcome, reasons) = (&each.outcome, &each.reasons);
+        let (category, to_seconds) = (outcome.name.clone(), outcome.ttl_seconds);
         if reasons.limited_by == Limit::Privacy {
+            let linked = deployed.iter().find(|linked| linked.category == category);
+            let keys = linked.map_or(0, |linked| linked.keys);
             tasks.extend((keys > 0).then_some(Task::CheckPrivateKeys { category, keys }));
-        } else if let Some((from_seconds, stale_rate)) = today.filter(|&(ttl, stale)| {
-            ttl > advice.outcome.ttl_seconds && stale > OVER_BUDGET * advice.outcome.stale_budget
-        }) {
-            tasks.push(Task::ShortenTtl {
-                category,
-                from_seconds,
-                to_seconds: advice.outcome.ttl_seconds,
-                stale_rate,
-            });
+        } else if let Some(from_seconds) = reasons.current_ttl_seconds
+            && let Some(today) = &reasons.alternatives.current
+            && let Some(stale_rate) = today.stale_rate
+            && from_seconds > to_seconds
+            && stale_rate > OVER_BUDGET * outcome.stale_budget
+        {
+            tasks.push(Task::ShortenTtl { category, from_seconds, to_seconds, stale_rate });
         }
     }
     tasks
 }
 
-fn savings(advice: &Recommendation) -> Vec<Action> {
-    let mut actions = Vec::new();
-    let (mut ttl_seconds, mut extra_hits, mut saving) = (Vec::new(), 0, None);
-    for category in &advice.categories {
-        let (name, figures, reasons) =
-            (&category.outcome.name, &category.outcome.figures, &category.reasons);
+/// The advised TTLs of the categories in which they get more hits than today's.
+fn set_ttls(advice: &Recommendation) -> Option<Action> {
+    let (mut ttl_seconds, mut extra_hits, mut gains) = (Vec::new(), 0, Vec::new());
+    for each in &advice.categories {
+        let (figures, today) = (&each.outcome.figures, each.reasons.alternatives.current.as_ref());
         // Without today's TTL, the hits that the log records show what the cache already saves.
-        let logged_hits =
-            (reasons.observed_hit_rate.unwrap_or(0.0) * figures.requests as f64).round() as u64;
-        let hits_today =
-            reasons.alternatives.current.as_ref().map_or(logged_hits, |today| today.hits);
-        if figures.hits > hits_today {
-            ttl_seconds.push((name.clone(), category.outcome.ttl_seconds));
-            extra_hits += figures.hits - hits_today;
-            let gain = figures.saving_per_month.map(|advised| {
-                let today =
-                    reasons.alternatives.current.as_ref().and_then(|today| today.saving_per_month);
-                advised - today.unwrap_or(advised * hits_today as f64 / figures.hits as f64)
-            });
-            saving = saving.into_iter().chain(gain).reduce(|sum: f64, gain| sum + gain);
+        let logged_hits = each.reasons.observed_hit_rate.unwrap_or(0.0) * figures.requests as f64;
+        let hits_today = today.map_or(logged_hits.round() as u64, |today| today.hits);
+        if figures.hits <= hits_today {
+            continue;
         }
-        let split = reasons.after_split.as_ref().map(|point| {
+        ttl_seconds.push((each.outcome.name.clone(), each.outcome.ttl_seconds));
+        extra_hits += figures.hits - hits_today;
+        if let Some(advised) = figures.saving_per_month {
+            let by_share = advised * hits_today as f64 / figures.hits as f64;
+            gains.push(advised - today.and_then(|it| it.saving_per_month).unwrap_or(by_share));
+        }
+    }
+    let today = advice.alternatives.current.as_ref();
+    let task = Task::SetTtls {
+        ttl_seconds,
+        hit_rate: advice.total.hit_rate,
+        hit_rate_today: today.map(|today| today.hit_rate).or(advice.observed_hit_rate),
+    };
+    let saving_per_month = (!gains.is_empty()).then(|| gains.iter().sum());
+    is_worthwhile(extra_hits as f64, advice).then_some(Action { task, saving_per_month })
+}
+
+/// What lies beyond the advised TTLs: splitting a category, or raising its ceiling.
+fn further_savings(advice: &Recommendation) -> Vec<Action> {
+    let mut actions = Vec::new();
+    for each in &advice.categories {
+        let (name, figures) = (&each.outcome.name, &each.outcome.figures);
+        let split = each.reasons.after_split.as_ref().map(|point| {
             (point, Task::SplitCategory { category: name.clone(), ttl_seconds: point.ttl_seconds })
         });
-        let raise = reasons.above_ceiling.as_ref().map(|point| {
+        let raise = each.reasons.above_ceiling.as_ref().map(|point| {
             (point, Task::RaiseCeiling { category: name.clone(), ttl_seconds: point.ttl_seconds })
         });
-        let gains_enough = |hit_rate: f64| {
-            (hit_rate - figures.hit_rate) * figures.requests as f64
-                >= WORTHWHILE_HITS * advice.total.requests as f64
-        };
-        for (point, task) in
-            split.into_iter().chain(raise).filter(|(point, _)| gains_enough(point.hit_rate))
-        {
-            actions.push(Action {
-                task,
-                saving_per_month: point
-                    .saving_per_month
-                    .zip(figures.saving_per_month)
-                    .map(|(then, now)| then - now),
-            });
+        for (point, task) in split.into_iter().chain(raise) {
+            if is_worthwhile((point.hit_rate - figures.hit_rate) * figures.requests as f64, advice)
+            {
+                let savings = point.saving_per_month.zip(figures.saving_per_month);
+                actions
+                    .push(Action { task, saving_per_month: savings.map(|(then, now)| then - now) });
+            }
         }
     }
-    if extra_hits > 0 && extra_hits as f64 >= WORTHWHILE_HITS * advice.total.requests as f64 {
-        let hit_rate_today = advice
-            .alternatives
-            .current
-            .as_ref()
-            .map(|today| today.hit_rate)
-            .or(advice.observed_hit_rate);
-        actions.insert(
-            0,
-            Action {
-                task: Task::SetTtls {
-                    ttl_seconds,
-                    hit_rate: advice.total.hit_rate,
-                    hit_rate_today,
-                },
-                saving_per_month: saving,
-            },
-        );
-    }
     actions
+}
+
+fn is_worthwhile(extra_hits: f64, advice: &Recommendation) -> bool {
+    extra_hits > 0.0 && extra_hits >= WORTHWHILE_HITS * advice.total.requests as f64
 }
 
 /// No task if they only hide repeats that could not be cached anyway, such as private ones.

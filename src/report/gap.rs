@@ -2,11 +2,14 @@
 
 use serde::Serialize;
 
-use super::Weekly;
+use super::{Deployment, Redis, Weekly};
+use crate::keyspace::patterns::Selector;
+use crate::lint::Finding;
 use crate::traffic::Buster;
 
 /// A cause must cost this share of requests to be named.
 const NOTABLE: f64 = 0.02;
+const MOST_POLLUTED: usize = 3;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Gap {
@@ -73,28 +76,7 @@ impl Gap {
                 && weekly.metrics.logged_hit_rate.is_some_and(|actual| actual <= exact + NOTABLE)
         };
         causes.extend(exact.filter(explains).map(|hit_rate| Cause::ExactKey { hit_rate }));
-        if let Some(redis) = &weekly.redis {
-            let polluted =
-                redis.lint.findings.iter().filter(|finding| finding.distinct_entries.is_some());
-            let of_these_logs = |pattern: &str| {
-                weekly.deployed.iter().any(|linked| {
-                    crate::keyspace::patterns::Selector::new(&linked.pattern).matches(pattern)
-                })
-            };
-            let polluted = polluted.filter(|finding| {
-                weekly.metrics.logged_hit_rate.is_none() || of_these_logs(finding.pattern_text())
-            });
-            causes.extend(polluted.take(3).map(|finding| Cause::PollutedKeys {
-                pattern: finding.pattern_text().to_owned(),
-                keys: finding.keys,
-            }));
-            let (keys, commands) = (
-                redis.total(|server| server.evicted_keys),
-                redis.total(|server| server.refused_writes),
-            );
-            causes.extend((keys > 0).then_some(Cause::Evictions { keys }));
-            causes.extend((commands > 0).then_some(Cause::RefusedWrites { commands }));
-        }
+        causes.extend(weekly.redis.iter().flat_map(|redis| causes_in_redis(redis, weekly)));
         (actual.is_some() || !weekly.deployed.is_empty()).then_some(Self {
             achievable_hit_rate: achievable,
             actual_hit_rate: actual,
@@ -102,4 +84,22 @@ impl Gap {
             causes,
         })
     }
+}
+
+fn causes_in_redis(redis: &Redis, weekly: &Weekly) -> Vec<Cause> {
+    // The server's hit rate covers all of its keys, and that of the logs only their own.
+    let counts = |finding: &&Finding| {
+        let is_linked =
+            |it: &Deployment| Selector::new(&it.pattern).matches(finding.pattern_text());
+        weekly.metrics.logged_hit_rate.is_none() || weekly.deployed.iter().any(is_linked)
+    };
+    let polluted = redis.lint.findings.iter().filter(|it| it.distinct_entries.is_some());
+    let mut causes: Vec<_> = (polluted.filter(counts).take(MOST_POLLUTED))
+        .map(|it| Cause::PollutedKeys { pattern: it.pattern_text().to_owned(), keys: it.keys })
+        .collect();
+    let keys = redis.total(|server| server.evicted_keys);
+    causes.extend((keys > 0).then_some(Cause::Evictions { keys }));
+    let commands = redis.total(|server| server.refused_writes);
+    causes.extend((commands > 0).then_some(Cause::RefusedWrites { commands }));
+    causes
 }

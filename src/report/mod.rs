@@ -94,21 +94,6 @@ impl Weekly {
 
         let metrics =
             Metrics::new(repeats.as_ref(), recommend.as_ref(), keyspace, previous.as_ref());
-        let without_busters = || {
-            let (traffic, advice) = (logs?.0, recommend.as_ref()?);
-            let found = repeats
-                .as_ref()
-                .map(|repeats| &repeats.key_busters)
-                .filter(|found| !found.is_empty())?;
-            let keying =
-                Keying { level: advice.matching.level.min(Level::Similar), ..advice.matching };
-            advice.gain_per_month(
-                traffic,
-                &traffic.clusters_without(found.iter().map(|found| found.buster).collect(), keying),
-                &settings.cost,
-            )
-        };
-        let without_busters = without_busters();
         let mut weekly = Self {
             input: logs.map(|(traffic, _)| traffic.input.clone()),
             scan: keyspace.map(|keyspace| keyspace.scan.clone()),
@@ -122,8 +107,21 @@ impl Weekly {
             recommend,
         };
         weekly.gap = Gap::of(&weekly);
+        let without_busters =
+            logs.and_then(|(traffic, _)| weekly.without_busters(traffic, settings));
         weekly.actions = actions::of(&weekly, without_busters);
         Ok(weekly)
+    }
+
+    /// What a month would gain from removing the key busters.
+    fn without_busters(&self, traffic: &Traffic, settings: &Settings) -> Option<f64> {
+        let (advice, found) = (self.recommend.as_ref()?, &self.repeats.as_ref()?.key_busters);
+        if found.is_empty() {
+            return None;
+        }
+        let keying = Keying { level: advice.matching.level.min(Level::Similar), ..advice.matching };
+        let busters = found.iter().map(|found| found.buster).collect();
+        advice.gain_per_month(traffic, &traffic.clusters_without(busters, keying), &settings.cost)
     }
 }
 

@@ -76,12 +76,7 @@ impl Metrics {
         keyspace: Option<&Keyspace>,
         previous: Option<&Self>,
     ) -> Self {
-        let lookups = keyspace
-            .into_iter()
-            .flat_map(|keyspace| &keyspace.nodes)
-            .filter_map(|node| node.lookups());
-        let lookups = lookups
-            .reduce(|sum, node| (sum.0.saturating_add(node.0), sum.1.saturating_add(node.1)));
+        let lookups = keyspace.and_then(Keyspace::lookups);
         let server = keyspace.map(|keyspace| keyspace.scan.server.clone());
         let since_previous = |(hits, misses): (u64, u64)| {
             let previous = previous.filter(|previous| previous.server == server)?;

@@ -98,8 +98,8 @@ impl Histogram {
         }
     }
 
-    fn next_steps(&self) -> Vec<String> {
-        let steps = [
+    fn next_steps(&self, document: &mut Document) {
+        document.next_if([
             (
                 self.scan.keys == 0,
                 "If you expected keys, check the server, the database and `--pattern`.",
@@ -111,11 +111,10 @@ impl Histogram {
             (self.timeline.later.keys > 0, "`--horizon` sets how far the timeline looks ahead."),
             (
                 self.scan.keys > 0,
-                "`ttlscope lint` says whether keys without a TTL, or a peak of expiries, are a problem.",
+                "`ttlscope lint` says whether keys without a TTL, or a peak of expiries, are a \
+                 problem.",
             ),
-        ];
-        let apt = steps.into_iter().filter(|&(applies, _)| applies);
-        apt.map(|(_, step)| step.to_owned()).collect()
+        ]);
     }
 
     fn bucket_rows(&self, pattern: Option<&str>, distribution: &Distribution) -> Vec<Value> {
@@ -157,7 +156,7 @@ impl Report for Histogram {
             document.note(method);
         }
         caveats(&mut document, &self.scan);
-        document.push(Block::Next(self.next_steps()));
+        self.next_steps(&mut document);
         document
     }
 
