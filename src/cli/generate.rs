@@ -34,9 +34,8 @@ pub fn man() -> anyhow::Result<Exit> {
     overview.render_synopsis_section(&mut page)?;
     overview.render_description_section(&mut page)?;
     let mut roff = clap_mangen::roff::Roff::new();
-    for command in [cli.clone()].iter_mut().chain(cli.get_subcommands_mut()) {
-        let title =
-            format!("ttlscope {}", command.get_name()).replace("ttlscope ttlscope", "commands");
+    let commands = cli.get_subcommands().map(|it| (format!("ttlscope {}", it.get_name()), it));
+    for (title, command) in [("commands".to_owned(), &cli)].into_iter().chain(commands) {
         roff.control("SH", [title.to_uppercase().as_str()]).control("nf", []);
         for line in command.clone().term_width(72).render_help().to_string().lines() {
             roff.text([clap_mangen::roff::roman(line)]);

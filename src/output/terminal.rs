@@ -7,7 +7,7 @@ use comfy_table::{
 };
 use unicode_width::UnicodeWidthStr;
 
-use super::{Bars, Block, Column, Document, Table, escape};
+use super::{Bar, Bars, Block, Column, Document, Table, escape};
 
 const WIDTH: usize = 100;
 /// Leaves room for what [`escape::ci_commands`] may add to a line.
@@ -91,11 +91,9 @@ fn table(cells: &Table) -> String {
         column.set_padding((padding, 0));
         if let Column::Number(title) = kind {
             let figures = cells.rows.iter().filter_map(|row| row.get(n)).map(String::as_str);
-            let widest = figures.chain(title.split(' ')).map(str::width).max().unwrap_or(0);
+            let least = widest(figures.chain(title.split(' '))) as u16 + padding;
             column.set_cell_alignment(CellAlignment::Right);
-            column.set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(
-                widest as u16 + padding,
-            )));
+            column.set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(least)));
         }
     }
     escape::ci_commands(&(table.trim_fmt() + "\n"))
@@ -109,28 +107,11 @@ pub fn bar(length: f64) -> String {
 }
 
 fn bars(chart: &Bars) -> String {
-    let labels: Vec<_> = chart
-        .bars
-        .iter()
-        .map(|bar| shorten(&escape::controls(&bar.label), LONGEST_LABEL))
-        .collect();
-    let label_width =
-        labels.iter().chain([&chart.label_title]).map(|label| label.width()).max().unwrap_or(0);
-    let figure_width = chart
-        .bars
-        .iter()
-        .map(|bar| &bar.figure)
-        .chain([&chart.value_title])
-        .map(|figure| figure.width())
-        .max()
-        .unwrap_or(0);
-    let mark_width = chart
-        .bars
-        .iter()
-        .filter_map(|bar| bar.mark.as_ref())
-        .map(|mark| mark.width() + 3)
-        .max()
-        .unwrap_or(0);
+    let shortened = |bar: &Bar| shorten(&escape::controls(&bar.label), LONGEST_LABEL);
+    let labels: Vec<_> = chart.bars.iter().map(shortened).collect();
+    let label_width = widest(labels.iter().chain([&chart.label_title]));
+    let figure_width = widest(chart.bars.iter().map(|bar| &bar.figure).chain([&chart.value_title]));
+    let mark_width = widest(chart.bars.iter().map(mark));
     let room =
         TEXT_WIDTH.saturating_sub(label_width + figure_width + mark_width + 4).min(LONGEST_BAR);
     let start = |label: &str, figure: &str| {
@@ -145,12 +126,18 @@ fn bars(chart: &Bars) -> String {
         if length > 0.0 {
             text += &format!("  {style}{}{style:#}", bar(length * room as f64));
         }
-        if let Some(mark) = &item.mark {
-            text += &format!(" ◀ {}", escape::controls(mark));
-        }
+        text += &mark(item);
         text.push('\n');
     }
     text
+}
+
+fn mark(bar: &Bar) -> String {
+    bar.mark.as_ref().map(|mark| format!(" ◀ {}", escape::controls(mark))).unwrap_or_default()
+}
+
+fn widest(texts: impl Iterator<Item = impl AsRef<str>>) -> usize {
+    texts.map(|text| text.as_ref().width()).max().unwrap_or(0)
 }
 
 fn shorten(label: &str, width: usize) -> String {

@@ -1,5 +1,6 @@
 //! Documents as one HTML file that loads nothing and runs nothing.
 
+mod scale;
 mod svg;
 
 use super::document::spans;
@@ -54,13 +55,10 @@ fn text(text: &str) -> String {
 }
 
 fn prose(words: &str) -> String {
-    spans(words)
-        .map(
-            |(piece, is_code)| {
-                if is_code { format!("<code>{}</code>", text(piece)) } else { text(piece) }
-            },
-        )
-        .collect()
+    let span = |(piece, is_code)| {
+        if is_code { format!("<code>{}</code>", text(piece)) } else { text(piece) }
+    };
+    spans(words).map(span).collect()
 }
 
 fn list(items: &[String]) -> String {

@@ -1,10 +1,8 @@
 //! Line charts as inline SVG.
 
-use jiff::Timestamp;
-
+use super::scale::Scale;
 use super::text;
-use crate::output::{Plot, Unit};
-use crate::units::{DAY, HOUR, MINUTE, count, duration, money, percent};
+use crate::output::{Plot, Series};
 
 const WIDTH: f64 = 420.0;
 const HEIGHT: f64 = 240.0;
@@ -12,95 +10,9 @@ const LEFT: f64 = 52.0;
 const RIGHT: f64 = WIDTH - 12.0;
 const TOP: f64 = 28.0;
 const BOTTOM: f64 = HEIGHT - 40.0;
-const MOST_TICKS: f64 = 6.0;
 const LINE_STYLES: usize = 4;
 /// A chart with a limit shows at most this many times it, so that the crossing can be read.
 const ABOVE_LIMIT: f64 = 5.0;
-
-/// Maps values onto one axis.
-struct Scale {
-    unit: Unit,
-    low: f64,
-    high: f64,
-    ticks: Vec<f64>,
-}
-
-impl Scale {
-    fn new(unit: Unit, values: impl Iterator<Item = f64> + Clone) -> Self {
-        let (low, high) = (values.clone().fold(f64::MAX, f64::min), values.fold(0.0, f64::max));
-        let multiples = |step: f64, low: f64, high: f64| {
-            ((low / step).ceil() as i64..=(high / step + 1e-9) as i64)
-                .map(|n| n as f64 * step)
-                .collect()
-        };
-        match unit {
-            Unit::Duration => {
-                let (low, high) = (low.max(1.0), high.max(2.0 * low).max(2.0));
-                let round = [1, 10, MINUTE, 10 * MINUTE, HOUR, 6 * HOUR, DAY, 7 * DAY, 30 * DAY]
-                    .map(|tick| tick as f64);
-                Self {
-                    unit,
-                    low,
-                    high,
-                    ticks: round.into_iter().filter(|tick| (low..=high).contains(tick)).collect(),
-                }
-            }
-            Unit::Time => {
-                let high = high.max(low + 1.0);
-                let rough = (high - low) / MOST_TICKS;
-                let round =
-                    [1, 10, MINUTE, 5 * MINUTE, 15 * MINUTE, 30 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR]
-                        .map(|step| step as f64);
-                let step = round
-                    .into_iter()
-                    .find(|&step| step >= rough)
-                    .unwrap_or((rough / DAY as f64).ceil() * DAY as f64);
-                Self { unit, low, high, ticks: multiples(step, low, high) }
-            }
-            Unit::Share | Unit::Money | Unit::Count => {
-                let high = if high > 0.0 { high } else { 1.0 };
-                let rough =
-                    (high / (MOST_TICKS - 1.0)).max(if unit == Unit::Count { 1.0 } else { 1e-9 });
-                let power = 10_f64.powf(rough.log10().floor());
-                let step = [1.0, 2.0, 5.0]
-                    .map(|factor| factor * power)
-                    .into_iter()
-                    .find(|&step| step >= rough)
-                    .unwrap_or(10.0 * power);
-                let high = (high / step).ceil() * step;
-                Self { unit, low: 0.0, high, ticks: multiples(step, 0.0, high) }
-            }
-        }
-    }
-
-    /// How far along the axis a value lies, from 0 to 1.
-    fn share(&self, value: f64) -> f64 {
-        let stretch = |value: f64| {
-            if self.unit == Unit::Duration { value.ln() } else { value }
-        };
-        ((stretch(value) - stretch(self.low)) / (stretch(self.high) - stretch(self.low)))
-            .clamp(0.0, 1.0)
-    }
-
-    fn label(&self, value: f64) -> String {
-        match self.unit {
-            Unit::Duration => duration(value),
-            Unit::Share => percent(value),
-            Unit::Money => money(value),
-            Unit::Count => count(value as u64),
-            Unit::Time => {
-                let format = match value as u64 {
-                    second if second.is_multiple_of(DAY) => "%b %-d",
-                    second if second.is_multiple_of(MINUTE) => "%H:%M",
-                    _ => "%H:%M:%S",
-                };
-                Timestamp::from_second(value as i64)
-                    .map(|time| time.strftime(format).to_string())
-                    .unwrap_or_default()
-            }
-        }
-    }
-}
 
 /// `None` if the plot has no points.
 pub fn figure(plot: &Plot) -> Option<String> {
@@ -113,70 +25,105 @@ pub fn figure(plot: &Plot) -> Option<String> {
         points.clone().map(|point| point.0).chain(plot.marks.iter().map(|mark| mark.0)),
     );
     let up = Scale::new(plot.y.1, points.map(|point| point.1.min(cap)).chain(limit));
-    let x = |value| LEFT + across.share(value) * (RIGHT - LEFT);
-    let y = |value| BOTTOM - up.share(value) * (BOTTOM - TOP);
-    let line = |class: &str, from: (f64, f64), to: (f64, f64)| {
-        format!(
-            "<path class=\"{class}\" d=\"M{:.1} {:.1}L{:.1} {:.1}\"/>",
-            from.0, from.1, to.0, to.1
-        )
-    };
-    let label = |class: &str, x: f64, y: f64, anchor: &str, words: &str| {
-        format!(
-            "<text class=\"{class}\" x=\"{x:.1}\" y=\"{y:.1}\" text-anchor=\"{anchor}\">{}</text>",
-            text(words)
-        )
-    };
-
-    let mut svg = label("title", 0.0, 14.0, "start", plot.y.0)
-        + &label("title", (LEFT + RIGHT) / 2.0, HEIGHT - 4.0, "middle", plot.x.0);
-    for &tick in &up.ticks {
-        svg += &(line("grid", (LEFT, y(tick)), (RIGHT, y(tick)))
-            + &label("tick", LEFT - 6.0, y(tick) + 4.0, "end", &up.label(tick)));
-    }
-    for &tick in &across.ticks {
-        svg += &(line("grid", (x(tick), BOTTOM), (x(tick), BOTTOM + 5.0))
-            + &label("tick", x(tick), BOTTOM + 18.0, "middle", &across.label(tick)));
-    }
-    let mut legend = String::new();
-    for (n, series) in plot.series.iter().enumerate() {
-        let class = format!("line s{}", n % LINE_STYLES);
-        let shown = visible(&series.points, up.high);
-        // The first point is given twice, so that a lone one shows as a dot.
-        let path: Vec<_> = shown
-            .iter()
-            .take(1)
-            .chain(&shown)
-            .map(|point| format!("{:.1},{:.1}", x(point.0), y(point.1)))
-            .collect();
-        svg += &format!("<polyline class=\"{class}\" points=\"{}\"/>", path.join(" "));
-        if plot.series.len() > 1 {
-            legend += &format!(
-                " <span><svg>{}</svg> {}</span>",
-                line(&class, (1.0, 5.0), (23.0, 5.0)),
-                text(&series.name)
-            );
-        }
-    }
-    if let Some((level, name)) = &plot.limit {
-        svg += &(line("guide", (LEFT, y(*level)), (RIGHT, y(*level)))
-            + &label("guide", LEFT + 4.0, y(*level) - 4.0, "start", name));
-    }
-    for (n, (at, name)) in plot.marks.iter().enumerate() {
-        let has_right_neighbour = plot.marks.iter().any(|(other, _)| other > at);
-        let (shift, anchor) =
-            if across.share(*at) > 0.8 || has_right_neighbour && across.share(*at) > 0.2 {
-                (-4.0, "end")
-            } else {
-                (4.0, "start")
-            };
-        svg += &(line("guide", (x(*at), TOP), (x(*at), BOTTOM))
-            + &label("guide", x(*at) + shift, TOP + 12.0 + 14.0 * (n % 5) as f64, anchor, name));
-    }
-    let title = text(&plot.title);
+    let chart = Chart { plot, across, up };
+    let (title, legend) = (text(&plot.title), legend(plot));
+    let svg = [chart.axes(), chart.lines(), chart.guides()].concat();
     Some(format!(
-        "<figure><figcaption>{title}{legend}</figcaption><svg viewBox=\"0 0 {WIDTH} {HEIGHT}\" role=\"img\" aria-label=\"{title}\">{svg}</svg></figure>\n"
+        "<figure><figcaption>{title}{legend}</figcaption><svg viewBox=\"0 0 {WIDTH} {HEIGHT}\" \
+         role=\"img\" aria-label=\"{title}\">{svg}</svg></figure>\n"
     ))
+}
+
+struct Chart<'a> {
+    plot: &'a Plot,
+    across: Scale,
+    up: Scale,
+}
+
+impl Chart<'_> {
+    fn x(&self, value: f64) -> f64 {
+        LEFT + self.across.share(value) * (RIGHT - LEFT)
+    }
+
+    fn y(&self, value: f64) -> f64 {
+        BOTTOM - self.up.share(value) * (BOTTOM - TOP)
+    }
+
+    fn axes(&self) -> String {
+        let mut svg = label("title", 0.0, 14.0, "start", self.plot.y.0);
+        svg += &label("title", (LEFT + RIGHT) / 2.0, HEIGHT - 4.0, "middle", self.plot.x.0);
+        for &tick in &self.up.ticks {
+            let y = self.y(tick);
+            svg += &line("grid", (LEFT, y), (RIGHT, y));
+            svg += &label("tick", LEFT - 6.0, y + 4.0, "end", &self.up.label(tick));
+        }
+        for &tick in &self.across.ticks {
+            let x = self.x(tick);
+            svg += &line("grid", (x, BOTTOM), (x, BOTTOM + 5.0));
+            svg += &label("tick", x, BOTTOM + 18.0, "middle", &self.across.label(tick));
+        }
+        svg
+    }
+
+    fn lines(&self) -> String {
+        let mut svg = String::new();
+        for (n, series) in self.plot.series.iter().enumerate() {
+            let shown = visible(&series.points, self.up.high);
+            // The first point is given twice, so that a lone one shows as a dot.
+            let points = shown.iter().take(1).chain(&shown);
+            let path: Vec<_> =
+                points.map(|&(x, y)| format!("{:.1},{:.1}", self.x(x), self.y(y))).collect();
+            svg +=
+                &format!("<polyline class=\"{}\" points=\"{}\"/>", line_style(n), path.join(" "));
+        }
+        svg
+    }
+
+    /// The limit and the marks.
+    fn guides(&self) -> String {
+        let mut svg = String::new();
+        if let Some((level, name)) = &self.plot.limit {
+            let y = self.y(*level);
+            svg += &line("guide", (LEFT, y), (RIGHT, y));
+            svg += &label("guide", LEFT + 4.0, y - 4.0, "start", name);
+        }
+        for (n, (at, name)) in self.plot.marks.iter().enumerate() {
+            let (x, share) = (self.x(*at), self.across.share(*at));
+            let has_right_neighbour = self.plot.marks.iter().any(|(other, _)| other > at);
+            let goes_left = share > 0.8 || (has_right_neighbour && share > 0.2);
+            let (shift, anchor) = if goes_left { (-4.0, "end") } else { (4.0, "start") };
+            svg += &line("guide", (x, TOP), (x, BOTTOM));
+            svg += &label("guide", x + shift, TOP + 12.0 + 14.0 * (n % 5) as f64, anchor, name);
+        }
+        svg
+    }
+}
+
+fn legend(plot: &Plot) -> String {
+    let entry = |(n, series): (usize, &Series)| {
+        let sample = line(&line_style(n), (1.0, 5.0), (23.0, 5.0));
+        format!(" <span><svg>{sample}</svg> {}</span>", text(&series.name))
+    };
+    if plot.series.len() > 1 {
+        plot.series.iter().enumerate().map(entry).collect()
+    } else {
+        String::new()
+    }
+}
+
+fn line_style(series: usize) -> String {
+    format!("line s{}", series % LINE_STYLES)
+}
+
+fn line(class: &str, (x1, y1): (f64, f64), (x2, y2): (f64, f64)) -> String {
+    format!("<path class=\"{class}\" d=\"M{x1:.1} {y1:.1}L{x2:.1} {y2:.1}\"/>")
+}
+
+fn label(class: &str, x: f64, y: f64, anchor: &str, words: &str) -> String {
+    let words = text(words);
+    format!(
+        "<text class=\"{class}\" x=\"{x:.1}\" y=\"{y:.1}\" text-anchor=\"{anchor}\">{words}</text>"
+    )
 }
 
 /// The points up to where the line leaves the top of the chart for good.
