@@ -52,7 +52,10 @@ fn ci_formats_carry_each_finding_at_its_level() {
 
     let sarif = output("sarif").json();
     let run = &sarif["runs"][0];
-    assert_eq!(run["tool"]["driver"]["rules"].as_array().unwrap().len(), 10);
+    assert_eq!(
+        run["tool"]["driver"]["rules"].as_array().unwrap().len(),
+        ttlscope::lint::RULES.len()
+    );
     assert_eq!([&run["results"][0]["level"], &run["results"][1]["level"]], ["error", "warning"]);
     assert_eq!(run["results"][0]["locations"][0]["logicalLocations"][0]["name"], "profile:{int}");
     assert_eq!(run["invocations"][0]["executionSuccessful"], true);

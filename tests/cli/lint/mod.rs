@@ -5,6 +5,7 @@ mod formats;
 mod libraries;
 mod manual;
 mod rules;
+mod sarif;
 
 use serde_json::Value;
 
