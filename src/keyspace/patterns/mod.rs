@@ -105,6 +105,15 @@ impl Pattern {
         (self.expiring.bytes_per_key).or(self.persistent.bytes_per_key)
     }
 
+    /// Whether its keys may be lone ones, which are together only because possible names are hidden.
+    pub fn is_few_names(&self) -> bool {
+        let placeholders = self.text.matches('{').count();
+        self.keys < Slot::FEWEST_WORDS as u64
+            && placeholders > 0
+            && placeholders == self.text.matches(Slot::Word.placeholder()).count()
+            && vocabulary::kinds().people.has_any(&vocabulary::words(&self.text))
+    }
+
     /// The Redis type of most keys.
     pub fn main_type(&self) -> Option<&str> {
         self.samples().into_iter().find_map(|sample| {

@@ -98,7 +98,8 @@ fn guess(pattern: &Pattern, libraries: &Recogniser, is_bound: bool) -> Profile {
         libraries.find(pattern).filter(|(_, keys)| !(keys.role == Role::Queue && is_own_cache));
     let Some((library, keys)) = known else {
         // Nothing but a queue is a lone list or stream that stays.
-        let is_lone = pattern.keys == 1 || pattern.text == Slot::Word.placeholder();
+        let is_lone =
+            pattern.keys == 1 || pattern.is_few_names() || pattern.text == Slot::Word.placeholder();
         let is_queue = is_bound || (is_lone && pattern.persistent.is_all_of(&["list", "stream"]));
         let is_open = worded.is_hinted || matches!(worded.role, Role::Unknown | Role::JobResult);
         return if is_queue && is_open {

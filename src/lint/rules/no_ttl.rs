@@ -25,14 +25,6 @@ pub(super) fn check(subject: &Subject) -> Vec<Finding> {
     findings
 }
 
-fn is_family(pattern: &Pattern) -> bool {
-    // A possible name is hidden even in one key, so it takes more to show that they are alike.
-    let has_only_names = pattern.text.contains('{')
-        && !pattern.text.replace(Slot::Word.placeholder(), "").contains('{')
-        && vocabulary::kinds().people.has_any(&vocabulary::words(&pattern.text));
-    pattern.keys >= if has_only_names { Slot::FEWEST_WORDS as u64 } else { FAMILY }
-}
-
 /// As `cache:version` does.
 fn holds_state(pattern: &Pattern) -> bool {
     let last = vocabulary::words(&pattern.text).pop();
@@ -53,7 +45,7 @@ fn severity(pattern: &Pattern, profile: &Profile) -> Option<Severity> {
     if pattern.no_ttl == 0 {
         return None;
     }
-    let is_family = is_family(pattern);
+    let is_family = pattern.keys >= FAMILY && !pattern.is_few_names();
     match (profile.persists, profile.role) {
         (Some(persists), _) => (!persists).then_some(Severity::Error),
         // Only a word says that it is a queue, and many strings or hashes are none.
@@ -153,7 +145,8 @@ mod tests {
     #[test]
     fn hiding_a_few_names_does_not_make_a_family() {
         let all = ["directory", "lookup", "zoe"].map(|name| (format!("user:{name}"), None));
-        assert_eq!(Case::of(all.into()).verdicts(RULE), [(Warning, 3)]);
+        assert_eq!(Case::of(all.to_vec()).verdicts(RULE), [(Warning, 3)]);
+        assert_eq!(Case::typed(all.into(), "list").verdicts(RULE), []);
     }
 
     #[test]
