@@ -52,7 +52,7 @@ const EXAMPLES: &str = "\
 Examples:
   ttlscope lint redis://cache:6379
   ttlscope lint --fail-on warning --format junit --output lint.xml     The server in REDIS_URL
-  ttlscope lint --format github                                        Annotations in GitHub Actions
+  ttlscope lint --format github                                        Annotations for Actions
   ttlscope lint snapshot.json --write-baseline accepted.json           Then: --baseline accepted.json
 
 Exit codes:

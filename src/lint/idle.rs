@@ -6,7 +6,7 @@
 use super::{Finding, Severity, Subject, covers};
 use crate::config::patterns::PatternSettings;
 use crate::keyspace::code;
-use crate::keyspace::patterns::Pattern;
+use crate::keyspace::patterns::{Pattern, Selector};
 use crate::text;
 use crate::units::counted;
 
@@ -33,8 +33,10 @@ impl Misplaced<'_> {
             code(&selector),
             code(&self.meant[0].text),
         );
-        let fix = "Write `pattern` as `ttlscope scan` prints it. If it is meant for other keys, or \
-                   for only some of these, ignore this finding; `--pattern` scans a part alone.";
+        let fix = format!(
+            "Write `pattern` as `ttlscope scan` prints it. If the table is meant for other keys, \
+             give these a `{setting}` of their own."
+        );
         Finding {
             pattern: Some(selector.into_owned()),
             ..Finding::new(Severity::Error, keys, message, fix)
@@ -49,17 +51,21 @@ pub(super) fn misplaced<'a>(
 ) -> impl Iterator<Item = Misplaced<'a>> {
     let (tables, patterns) = (&subject.settings.patterns, &subject.keyspace.patterns);
     idle_tables(subject).into_iter().filter_map(move |table| {
-        let words = table.pattern.words().len();
-        let is_as_precise = |other: &&PatternSettings| other.pattern.words().len() >= words;
-        let rivals = tables.iter().filter(|other| limit(other).is_some()).filter(is_as_precise);
+        let rivals = tables.iter().filter(|other| limit(other).is_some());
         let is_meant = |pattern: &&Pattern| {
             table.pattern.resembles(&pattern.text)
-                && !rivals.clone().any(|other| other.pattern.covers(pattern))
+                && !rivals.clone().any(|other| claims(&other.pattern, pattern, &table.pattern))
         };
         let limit = limit(table)?;
         let meant: Vec<_> = patterns.iter().filter(is_meant).collect();
         (!meant.is_empty()).then_some(Misplaced { table, limit, meant })
     })
+}
+
+/// Whether `other` selects the pattern, and is no catch-all beside the `idle` selector.
+fn claims(other: &Selector, pattern: &Pattern, idle: &Selector) -> bool {
+    other.to_string() == pattern.text
+        || (other.covers(pattern) && other.words().len() >= idle.words().len())
 }
 
 fn idle_tables<'a>(subject: &Subject<'a>) -> Vec<&'a PatternSettings> {
@@ -89,10 +95,10 @@ pub(super) fn warnings(subject: &Subject, findings: &[Finding]) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-    use crate::lint::Severity::Error;
+    use crate::lint::Severity::{self, Error};
     use crate::lint::testing::*;
 
-    fn verdicts(rule: &str, tables: &[(&str, &str)]) -> Vec<(crate::lint::Severity, u64)> {
+    fn verdicts(rule: &str, tables: &[(&str, &str)]) -> Vec<(Severity, u64)> {
         let table = |(pattern, limit): &(&str, &str)| {
             format!("[[patterns]]\npattern = '{pattern}'\n{limit}\n")
         };
@@ -111,6 +117,9 @@ mod tests {
             assert_eq!(verdicts(rule, &[typo, ("shop:*", kept)]), [(Error, 50)]);
             assert_eq!(verdicts(rule, &[typo, ("shop:product:*", kept)]), []);
             assert_eq!(verdicts(rule, &[("shop:prodcut:*", kept)]), []);
+            let part = ("shop:product:7*", broken);
+            assert_eq!(verdicts(rule, &[part]), [(Error, 50)]);
+            assert_eq!(verdicts(rule, &[part, ("shop:product:{int}", kept)]), []);
             assert_eq!(verdicts(rule, &[("shop:balance:*", broken)]), []);
         }
     }

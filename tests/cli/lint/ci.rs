@@ -52,7 +52,7 @@ fn an_ignore_hides_its_findings_and_warns_when_idle() {
 }
 
 #[test]
-fn a_misspelt_limit_fails_until_it_is_corrected_or_ignored() {
+fn a_misspelt_limit_fails_until_the_keys_it_resembles_have_their_own() {
     let (folder, redis) = (Folder::new(), healthy());
     let table = "[[patterns]]\npattern = 'prodcut:*'\nmax_ttl = '1m'\n";
     folder.write("ttlscope.toml", table);
@@ -61,8 +61,8 @@ fn a_misspelt_limit_fails_until_it_is_corrected_or_ignored() {
     assert_eq!([&finding["rule"], &finding["pattern"]], ["ttl-too-long", "prodcut:*"]);
     assert!(finding["message"].as_str().unwrap().contains("meant for `product:{int}:price`"));
 
-    let ignore = "[[lint.ignore]]\npattern = 'prodcut:*'\nreason = 'Other keys'";
-    folder.write("ttlscope.toml", format!("{table}{ignore}"));
+    let own = "[[patterns]]\npattern = 'product:*'\nmax_ttl = '2h'";
+    folder.write("ttlscope.toml", format!("{table}{own}"));
     lint(&folder, &redis, &[]).exits(0);
 }
 
