@@ -21,7 +21,11 @@ fn first_name(shape: &str, is_rare: bool) -> Option<Range<usize>> {
         let is_known = !words.is_empty() && words.iter().all(|word| vocabulary::is_known(word));
         if follows_person && atom.is_literal() && !is_known && !atom.continues_phrase() {
             let end = shape::value_end(shape, &atom);
-            if !shape::atoms(shape, end).next().is_some_and(|next| identifies(&next, is_rare)) {
+            // The rules need to see `user:sync-lock` as a lock.
+            let has_role =
+                vocabulary::role_of(&vocabulary::words(&shape[atom.start..end])).is_some();
+            let next = shape::atoms(shape, end).next();
+            if !has_role && !next.is_some_and(|next| identifies(&next, is_rare)) {
                 return Some(atom.start..end);
             }
         }

@@ -197,6 +197,8 @@ fn a_name_is_hidden_even_in_one_key_and_a_kind_is_not() {
         ("page:/users/zoe/feed?author=quinn", "page:/users/{word}/feed?author={word}"),
         ("user:badges:7", "user:badges:{int}"),
         ("user:7:badges", "user:{int}:badges"),
+        ("user:sync-lock", "user:sync-lock"),
+        ("account:availableBalance", "account:availableBalance"),
         ("users:online", "users:online"),
         ("user:resetToken", "user:resetToken"),
         ("user-service:badges", "user-service:badges"),
