@@ -31,6 +31,7 @@
 //! ```
 
 pub mod answers;
+mod blocks;
 pub mod cli;
 pub mod config;
 pub mod cost;

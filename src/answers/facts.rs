@@ -2,7 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::terms::{self, Kind, States};
+use super::states::States;
+use super::terms::{self, Kind};
 use super::vocabulary::{Standing, Vocabulary};
 
 /// In an answer with more capitalised words than this, they are headings and not names.

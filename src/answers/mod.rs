@@ -5,6 +5,7 @@
 mod facts;
 mod merges;
 mod split;
+mod states;
 mod terms;
 mod vocabulary;
 

@@ -1,9 +1,10 @@
 //! Cuts an answer into numbers, names, words and states.
 
-use std::sync::LazyLock;
-
-use aho_corasick::{AhoCorasick, MatchKind};
 use xxhash_rust::xxh3::xxh3_64;
+
+use super::states::{self, States};
+use crate::blocks::{self, Block};
+use crate::prompts::is_unspaced;
 
 /// A hashed piece of an answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,21 +23,6 @@ pub enum Kind {
     Pairing,
 }
 
-/// One bit for each state of `states.txt` that an answer affirms, and one for each that it denies.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct States {
-    affirmed: u16,
-    denied: u16,
-}
-
-impl States {
-    /// An answer that says a thing both ways ("red is in stock, blue is not") settles nothing.
-    pub fn contradict(self, other: Self) -> bool {
-        let settled = (self.affirmed ^ self.denied) & (other.affirmed ^ other.denied);
-        settled & (self.affirmed ^ other.affirmed) != 0
-    }
-}
-
 /// Runs of letters and digits this long are ids, which differ in every answer.
 const ID_LENGTH: usize = 12;
 /// So are numbers after these.
@@ -44,15 +30,22 @@ const ID_LABELS: [&str; 5] = ["#", "id", "ref", "reference", "ticket"];
 
 /// The answer's distinct terms, sorted, and its states.
 pub fn read(answer: &str) -> (Vec<Term>, States) {
-    let mut lower =
-        format!("^{}", answer.trim_start_matches(|c: char| !c.is_alphanumeric()).to_lowercase());
-    let states = take_states(&mut lower);
-    let mut terms = Vec::with_capacity(lower.len() / 4);
+    let mut lower = String::with_capacity(answer.len() + 1);
+    lower.push('^');
+    push_lowercase(answer.trim_start_matches(|c: char| !c.is_alphanumeric()), &mut lower);
+    let states = states::take(&mut lower);
+    let mut terms = Vec::with_capacity(lower.len() / 3);
     for line in lower.lines() {
         add_words(without_list_number(line), &mut terms);
     }
-    terms.extend(names(answer).map(|name| term(&name.to_lowercase(), Kind::Name)));
-    terms.sort_unstable();
+    blocks::for_each(answer, spaces_before_names, |space| {
+        if let Some(name) = name(&answer[..space], &answer[space + 1..]) {
+            lower.clear();
+            push_lowercase(name, &mut lower);
+            terms.push(term(&lower, Kind::Name));
+        }
+    });
+    terms.sort_unstable_by_key(|term| u64::from(term.id) << 8 | term.kind as u64);
     terms.dedup_by_key(|term| term.id);
     (terms, states)
 }
@@ -61,12 +54,19 @@ fn term(text: &str, kind: Kind) -> Term {
     Term { id: xxh3_64(text.as_bytes()) as u32, kind }
 }
 
-fn is_han(c: char) -> bool {
-    matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}')
+/// Spares Chinese, which has no case, the search in Unicode's table.
+fn push_lowercase(text: &str, out: &mut String) {
+    if text.is_ascii() {
+        out.push_str(text);
+        return out.make_ascii_lowercase();
+    }
+    for c in text.chars() {
+        if is_unspaced(c) { out.push(c) } else { out.extend(c.to_lowercase()) }
+    }
 }
 
 fn is_letter(c: char) -> bool {
-    c.is_ascii_alphabetic() || (!c.is_ascii() && !is_han(c) && c.is_alphabetic())
+    c.is_ascii_alphabetic() || (!c.is_ascii() && !is_unspaced(c) && c.is_alphabetic())
 }
 
 /// The length of the run of matching characters at the start of `text`.
@@ -82,42 +82,57 @@ fn without_list_number(line: &str) -> &str {
 }
 
 fn add_words(mut rest: &str, terms: &mut Vec<Term>) {
-    let (mut before, mut last_number) = ("", None);
+    let (mut before, mut last_number) = ("", None::<u32>);
     while let Some(first) = rest.chars().next() {
-        let mut length = first.len_utf8();
-        if is_han(first) {
-            // Without spaces to go by, each pair of characters stands for a word.
-            let second = rest[length..].chars().next().filter(|&c| is_han(c));
-            terms
-                .extend(second.map(|second| term(&rest[..length + second.len_utf8()], Kind::Word)));
-        } else if first.is_ascii_digit() || is_letter(first) {
-            let whole = &rest[..run(rest, |c| c.is_ascii_digit() || is_letter(c))];
-            length = if whole.len() >= ID_LENGTH
-                && whole.is_ascii()
-                && whole.contains(|c: char| c.is_ascii_digit())
-            {
-                whole.len()
-            } else if first.is_ascii_digit() {
+        let length = match first {
+            ' ' => {
+                rest = &rest[1..];
+                continue;
+            }
+            '0'..='9' => id_length(rest).unwrap_or_else(|| {
                 let (number, length) = number(rest);
                 if !ID_LABELS.contains(&before) {
+                    let pairing =
+                        last_number.replace(number.id).map(|last| last.rotate_left(7) ^ number.id);
                     terms.push(number);
-                    terms.extend(last_number.replace(number.id).map(|last: u32| Term {
-                        id: last.rotate_left(7) ^ number.id,
-                        kind: Kind::Pairing,
-                    }));
+                    terms.extend(pairing.map(|id| Term { id, kind: Kind::Pairing }));
                 }
                 length
-            } else {
-                let word = &whole[..run(whole, is_letter)];
-                terms.push(term(word, Kind::Word));
-                word.len()
-            };
-        }
-        if first == '#' || first.is_alphanumeric() {
+            }),
+            _ if is_letter(first) => {
+                let (word, after) = rest.split_at(letters(rest));
+                let is_before_digit = after.starts_with(|c: char| c.is_ascii_digit());
+                is_before_digit.then(|| id_length(rest)).flatten().unwrap_or_else(|| {
+                    terms.push(term(word, Kind::Word));
+                    word.len()
+                })
+            }
+            _ if is_unspaced(first) => {
+                // Without spaces to go by, each pair of characters stands for a word.
+                let second = rest.chars().nth(1).filter(|&c| is_unspaced(c));
+                let pair = second.map(|second| &rest[..first.len_utf8() + second.len_utf8()]);
+                terms.extend(pair.map(|pair| term(pair, Kind::Word)));
+                first.len_utf8()
+            }
+            _ => first.len_utf8(),
+        };
+        if first == '#' || is_unspaced(first) || first.is_alphanumeric() {
             before = &rest[..length];
         }
         rest = &rest[length..];
     }
+}
+
+/// The length of the run of letters at the start of `text`.
+fn letters(text: &str) -> usize {
+    let ascii = text.bytes().take_while(u8::is_ascii_alphabetic).count();
+    ascii + run(&text[ascii..], is_letter)
+}
+
+/// The length of the letters and digits that start `text`, if they are an id.
+fn id_length(text: &str) -> Option<usize> {
+    let whole = &text[..run(text, |c| c.is_ascii_digit() || is_letter(c))];
+    (whole.len() >= ID_LENGTH && whole.is_ascii()).then_some(whole.len())
 }
 
 /// The number that starts `text`, so spelled that 1,200.50 and 1200,5 agree, and its length.
@@ -136,69 +151,15 @@ fn number(text: &str) -> (Term, usize) {
     (term(&number, Kind::Number), end)
 }
 
-fn names(answer: &str) -> impl Iterator<Item = &str> {
-    let words = answer.split(' ');
-    let inside_sentence = |before: &str| before.ends_with(|c: char| c.is_lowercase() || c == ',');
-    words.clone().zip(words.skip(1)).filter_map(move |(before, word)| {
-        let word = word.trim_start_matches(['*', '"']);
-        let name = word.starts_with(char::is_uppercase).then(|| &word[..run(word, is_letter)])?;
-        (name.chars().nth(1).is_some() && inside_sentence(before)).then_some(name)
-    })
+/// Spaces, but for those before a small ASCII letter.
+fn spaces_before_names(block: &Block) -> u64 {
+    block.any_of([b' ']) & !(block.within(b'a'..=b'z') >> 1)
 }
 
-struct Phrases {
-    finder: AhoCorasick,
-    /// For each phrase, its state's bit and whether it affirms the state.
-    meanings: Vec<(u16, bool)>,
-}
-
-static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
-    let (mut phrases, mut meanings) = (Vec::new(), Vec::new());
-    let lines = include_str!("states.txt").lines().filter(|line| !line.starts_with('#'));
-    for (state, (_, sides)) in lines.filter_map(|line| line.split_once(": ")).enumerate() {
-        for (side, affirms) in sides.split(" / ").zip([true, false]) {
-            for phrase in side.split(", ") {
-                // The list's own separator is the comma, so a phrase spells one as `;`.
-                phrases.push(phrase.replace(';', ","));
-                meanings.push((1 << state, affirms));
-            }
-        }
-    }
-    let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(phrases);
-    Phrases { finder: finder.expect("the phrases are few"), meanings }
-});
-
-/// Finds the states in lower-case text and blanks their phrases, so that synonyms leave no words.
-fn take_states(text: &mut String) -> States {
-    let mut states = States::default();
-    let found: Vec<_> = PHRASES.finder.find_iter(text.as_str()).collect();
-    for found in found.into_iter().rev() {
-        let (before, phrase, after) =
-            (&text[..found.start()], &text[found.range()], &text[found.end()..]);
-        if phrase.starts_with(is_letter) && before.ends_with(is_letter)
-            || phrase.ends_with(is_letter) && after.starts_with(is_letter)
-        {
-            continue;
-        }
-        let (bit, affirms) = PHRASES.meanings[found.pattern()];
-        if affirms == ends_in_negation(before) {
-            states.denied |= bit;
-        } else {
-            states.affirmed |= bit;
-        }
-        text.replace_range(found.range(), " ");
-    }
-    states
-}
-
-fn ends_in_negation(before: &str) -> bool {
-    let clause =
-        before.rsplit([',', '.', '!', ';', '\n', '^', '，', '。']).next().unwrap_or(before);
-    let negates = |word: &str| {
-        matches!(word, "not" | "no" | "never" | "не" | "нет")
-            || word.ends_with("n't")
-            || word.ends_with("n’t")
-    };
-    clause.split_whitespace().rev().take(3).any(negates)
-        || clause.chars().rev().take(2).any(|c| "不没沒无無未".contains(c))
+/// The capitalised word that starts `after`, if `before` leaves a sentence open.
+fn name<'a>(before: &str, after: &'a str) -> Option<&'a str> {
+    let word = after.trim_start_matches(['*', '"']);
+    let name = word.starts_with(char::is_uppercase).then(|| &word[..letters(word)])?;
+    let inside_sentence = before.ends_with(|c: char| c.is_lowercase() || c == ',');
+    (name.chars().nth(1).is_some() && inside_sentence).then_some(name)
 }

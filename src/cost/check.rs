@@ -31,8 +31,8 @@ pub struct Rates {
 /// The time by which half of the requests had arrived.
 pub fn halfway(traffic: &Traffic) -> i64 {
     let timed = &traffic.answered
-        [traffic.answered.partition_point(|&row| traffic.call(row).time_ms.is_none())..];
-    timed.get(timed.len() / 2).and_then(|&row| traffic.call(row).time_ms).unwrap_or(0)
+        [traffic.answered.partition_point(|&row| traffic.call(row).time_ms().is_none())..];
+    timed.get(timed.len() / 2).and_then(|&row| traffic.call(row).time_ms()).unwrap_or(0)
 }
 
 impl Check {

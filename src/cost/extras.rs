@@ -1,4 +1,4 @@
-//! Advice beside the TTLs: negative caching, hot keys, tiers, and what the log may be hiding.
+//! Advice beside the TTLs: negative caching, hot keys and tiers.
 
 use std::slice;
 
@@ -11,7 +11,7 @@ use super::model::{Model, sweep, sweep_key};
 use super::policy::{Policy, Tier, millis};
 use super::replay::Rule;
 use crate::traffic::{Lane, Trace};
-use crate::units::{DAY, MINUTE, Seconds, ratio};
+use crate::units::{DAY, Seconds, ratio};
 
 const NEGATIVE_TTL: Seconds = Seconds(90);
 /// A remedy that helps fewer requests than this is not worth its code.
@@ -169,30 +169,4 @@ impl Tiers {
             worthwhile,
         })
     }
-}
-
-/// If the lane looks like the misses of an existing cache, about that cache's TTL in seconds.
-///
-/// Requests for one key come at random, so short gaps between them are the commonest. Behind a
-/// cache there are none below its TTL, apart from those that raced the first call.
-pub fn hidden_ttl(lane: &Lane) -> Option<u64> {
-    const KEYS: usize = 200;
-    const FEWEST_MISSING: f64 = 20.0;
-    let mut gaps = Vec::new();
-    for key in lane.repeated().take(KEYS) {
-        let (first, last) = (key.arrivals.first()?, key.arrivals.last()?);
-        let mean = (last.time_ms - first.time_ms) as f64 / (key.arrivals.len() - 1) as f64;
-        let after_answer = key
-            .arrivals
-            .windows(2)
-            .map(|pair| pair[1].time_ms - pair[0].time_ms - i64::from(pair[0].latency_ms));
-        gaps.extend(after_answer.filter(|&gap| gap > 1000).map(|gap| (gap, mean)));
-    }
-    let stragglers = gaps.len() / 100;
-    let shortest = (!gaps.is_empty())
-        .then(|| gaps.select_nth_unstable_by_key(stragglers, |(gap, _)| *gap).1.0)?;
-    let expected: f64 = gaps.iter().map(|(_, mean)| -(-shortest as f64 / mean).exp_m1()).sum();
-    let is_hole = shortest >= (MINUTE / 2 * 1000) as i64
-        && expected >= FEWEST_MISSING.max(10.0 * stragglers as f64);
-    is_hole.then_some(shortest as u64 / 1000)
 }

@@ -7,6 +7,7 @@ pub mod export;
 mod extras;
 mod figures;
 mod freshness;
+mod hidden;
 mod load;
 mod model;
 mod policy;

@@ -225,6 +225,16 @@ pub(super) fn sweep(
     rules.iter().enumerate().map(total).collect()
 }
 
+/// A whole lane under one rule, had the cache been keyed on the exact text.
+pub(super) fn sweep_by_wording(traffic: &Traffic, lane: &Lane, rule: &Rule<'_>) -> Tally {
+    let block = |start| {
+        let keys = lane.by_wording(traffic, start..start + BLOCK);
+        sweep(&keys, &ALWAYS, None, std::slice::from_ref(rule))[0]
+    };
+    let starts = (0..lane.keys().len()).into_par_iter().step_by(BLOCK);
+    starts.map(block).collect::<Vec<_>>().into_iter().sum()
+}
+
 /// The tally of requests whose entries, of `bytes` in all, expire without a hit.
 fn unused(uncached: Tally, bytes: f64, rule: &Rule<'_>) -> Tally {
     let life = if rule.ttl > 0 { rule.ttl + rule.jitter / 2 } else { 0 };

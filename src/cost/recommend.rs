@@ -8,11 +8,12 @@ use serde::Serialize;
 use super::ALWAYS;
 use super::check::{Check, halfway};
 use super::choice::{Grounds, Limit, candidates, starting_tier};
-use super::extras::{HotKey, NegativeCaching, Tiers, hidden_ttl};
+use super::extras::{HotKey, NegativeCaching, Tiers};
 use super::figures::{Figures, Scale, Tally};
 use super::freshness::{Change, Freshness, NoEvidence};
+use super::hidden::hidden_ttl;
 use super::load::Hour;
-use super::model::{Evidence, Model, sweep, sweep_key};
+use super::model::{Evidence, Model, sweep, sweep_by_wording, sweep_key};
 use super::policy::{Policy, Tier};
 use super::replay::Rule;
 use super::simulate::{CategoryTrial, Scenario, Trial, observed_hit_rate};
@@ -129,25 +130,13 @@ impl Recommendation {
         settings: &CostSettings,
         deployed: &BTreeMap<String, Seconds>,
     ) -> anyhow::Result<Self> {
-        let exact = Keying { level: Level::Exact, ..keying };
-        let exact = (keying != exact).then(|| Trace::new(traffic, exact));
         let model = Model::new(traffic, keying, settings)?;
-        let exact_lane = |n: usize| exact.as_ref().map(|trace| &trace.lanes[n]);
-        let advised: Vec<_> = model
-            .lanes()
-            .enumerate()
-            .map(|(n, (lane, evidence))| {
-                advise(
-                    &model,
-                    lane,
-                    evidence,
-                    exact_lane(n),
-                    current_ttl(&lane.profile, settings).or(deployed.get(&lane.name).copied()),
-                )
-            })
-            .collect();
-
-        drop(exact);
+        let advise = |(lane, evidence): (&Lane, _)| {
+            let current =
+                current_ttl(&lane.profile, settings).or(deployed.get(&lane.name).copied());
+            advise(&model, lane, evidence, current)
+        };
+        let advised: Vec<_> = model.lanes().map(advise).collect();
 
         let policy = policy(&model, advised.iter().map(|(tier, _, _)| *tier));
         let trial = Trial::new(&model, &policy, &Scenario::default());
@@ -265,16 +254,13 @@ fn advise(
     model: &Model<'_>,
     lane: &Lane,
     evidence: &Evidence,
-    exact: Option<&Lane>,
     current: Option<Seconds>,
 ) -> (Tier, Reasons, Alternatives<Tally>) {
     let (traffic, scale, expiry) = (model.traffic, model.scale(), model.settings.expiry);
     let keyed_by_user = model.trace.keying.key_by.user;
     let profile = &lane.profile;
     let freshness = evidence.freshness.as_ref().ok();
-    let hidden_ttl_seconds = hidden_ttl(lane)
-        .or_else(|| hidden_ttl(exact?))
-        .filter(|_| traffic.input.observed_cache_hits.unwrap_or(0) == 0);
+    let hidden_ttl_seconds = hidden_ttl(traffic, lane);
     let grounds = Grounds {
         profile,
         freshness,
@@ -323,7 +309,8 @@ fn advise(
         no_cache: fixed[0],
         flat_30_minutes: fixed[1],
         current: current.map(|_| fixed[2]),
-        exact_key: exact.map(|exact| sweep(exact, &ALWAYS, None, &[tier.rule(expiry)])[0]),
+        exact_key: (model.trace.keying.level > Level::Exact)
+            .then(|| sweep_by_wording(traffic, lane, &tier.rule(expiry))),
     };
     let reasons = Reasons {
         limited_by,

@@ -53,8 +53,6 @@ impl Entries {
     pub fn append(&mut self, other: Self) {
         let offset = self.calls.len() as u32;
         let models = self.models.merge(other.models);
-        make_room(&mut self.calls, other.calls.len());
-        make_room(&mut self.facts, other.facts.len());
         let shift = |(hash, call): Key| (hash, call + offset);
         self.calls.extend(
             other
@@ -101,14 +99,6 @@ impl Entries {
     }
 }
 
-/// Grows in long strides: room that stays untouched costs nothing, but every move touches it all.
-fn make_room<T>(items: &mut Vec<T>, more: usize) {
-    if items.capacity() - items.len() < more {
-        // Where the system refuses that much, the usual growth takes over.
-        let _ = items.try_reserve_exact(7 * items.len() + more);
-    }
-}
-
 /// What is needed of a call only until the log is closed.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Facts {
@@ -118,7 +108,6 @@ pub struct Facts {
     pub tokens: Tokens,
     /// A hash of the prompt, where that was logged in full and may have to be compared.
     pub prompt_hash: u32,
-    pub has_prompt: bool,
     pub lossy: bool,
     pub lacks_params: bool,
     pub is_traced: bool,
@@ -142,7 +131,7 @@ impl Totals {
         Self {
             requests: 1,
             errors: (!is_answered).into(),
-            redacted: (is_answered && !facts.has_prompt).into(),
+            redacted: (is_answered && !call.has_prompt).into(),
             lossy: facts.lossy.into(),
             hits: call.cache_hit.map(i64::from),
             input_tokens: facts.tokens.input.map(i64::from),
@@ -176,22 +165,25 @@ pub struct Model {
 pub struct Models {
     pub list: Vec<Model>,
     indices: HashMap<String, u32>,
+    latest: u32,
 }
 
 impl Models {
     /// The model's index and entry, which is made if there is none.
     #[inline]
     pub fn entry(&mut self, name: &str, served_as: Option<&str>) -> (u32, &mut Model) {
-        let index = self.indices.get(name).copied().unwrap_or_else(|| {
+        let is_latest = self.list.get(self.latest as usize).is_some_and(|model| model.name == name);
+        let known = if is_latest { Some(self.latest) } else { self.indices.get(name).copied() };
+        self.latest = known.unwrap_or_else(|| {
             self.indices.insert(name.to_owned(), self.list.len() as u32);
             self.list.push(Model { name: name.to_owned(), ..Model::default() });
             self.list.len() as u32 - 1
         });
-        let model = &mut self.list[index as usize];
+        let model = &mut self.list[self.latest as usize];
         if model.served_as.is_none() {
             model.served_as = served_as.map(str::to_owned);
         }
-        (index, model)
+        (self.latest, model)
     }
 
     /// Returns the index that each of the other's models has here.

@@ -1,15 +1,13 @@
 //! Turns the fields of one record into a request and the numbers of its call.
 
-use std::borrow::Cow;
-
 use jiff::tz::TimeZone;
 
-use super::body::{Conversation, Reply, Tokens, outcome};
+use super::body::{Asked, Conversation, Reply, Tokens, outcome};
 use super::formats::{Calls, Field, Fields, Inputs, Plan};
 use super::syntax::number::{self, Marks, Unreadable};
 use super::syntax::time::{self, Time};
 use super::syntax::{Arena, Value, names};
-use super::{Outcome, Request};
+use super::{Message, Outcome, Request};
 
 /// The last steps of the URLs under which providers answer prompts.
 const ENDPOINTS: [&str; 5] =
@@ -31,6 +29,14 @@ pub enum Verdict {
 pub struct Draft<'a> {
     conversation: Conversation<'a>,
     pub verdict: Verdict,
+}
+
+/// What lay inside the fields that have a structure of their own.
+#[derive(Clone, Copy)]
+pub struct Bodies<'a> {
+    pub asked: Asked<'a>,
+    pub reply: Reply<'a>,
+    pub usage: Value<'a>,
 }
 
 /// How a file spells its values.
@@ -86,39 +92,39 @@ impl<'a> Draft<'a> {
     }
 
     #[inline]
-    pub fn finish(
-        self,
+    pub fn finish(self, fields: &Fields<'a>, arena: &'a Arena) -> Bodies<'a> {
+        let params = [fields[Field::Params].opened(arena), fields[Field::Param]];
+        Bodies {
+            asked: self.conversation.finish(params),
+            reply: Reply::read(fields[Field::Response], arena),
+            usage: fields[Field::Usage].opened(arena),
+        }
+    }
+}
+
+impl<'a> Record<'a> {
+    pub fn new(
         fields: &Fields<'a>,
-        extras: &'a [Option<Cow<'a, str>>],
+        Bodies { asked, reply, usage }: &Bodies<'a>,
+        extras: &'a [Option<&'a str>],
         locale: Locale<'_>,
         arena: &'a Arena,
-    ) -> Record<'a> {
-        let mut conversation = self.conversation;
-        let has_whole_body = !conversation.params.model.is_null();
-        conversation.params.extend(fields[Field::Params].opened(arena));
-        conversation.params.extend(fields[Field::Param]);
-        let mut reply = Reply::read(fields[Field::Response], arena);
+    ) -> Self {
         let mut values = Values { fields, locale, arena, flaw: None };
-
         let time = values.start(reply.created);
-        let tokens = values.tokens().max(reply.tokens);
-        let model = fields[Field::Model]
-            .or(conversation.params.model)
-            .or(reply.model)
-            .label()
-            .unwrap_or("");
-        let user = fields[Field::User].or(conversation.params.user);
-        let asked = conversation.finish(tokens.input);
+        let tokens = values.tokens().max(Tokens::read(*usage, arena)).max(reply.tokens);
+        let model = fields[Field::Model].or(asked.model).or(reply.model).label().unwrap_or("");
+        let user = fields[Field::User].or(asked.user).label();
         let response_id = fields[Field::ResponseId].or(reply.id).label();
         let outcome = outcome::of(fields, reply.error, arena);
-        Record {
+        Self {
             request: Request {
                 prompt: asked.prompt,
-                context: asked.context,
+                context: context(asked, tokens, arena),
                 params: asked.params,
                 model,
-                answer: reply.answer().filter(|_| outcome == Outcome::Answered),
-                user: user.label().filter(|user| !matches!(*user, "-" | "default_user_id")),
+                answer: reply.answer.filter(|_| outcome == Outcome::Answered),
+                user: user.filter(|user| !matches!(*user, "-" | "default_user_id")),
                 category: fields[Field::Category].label(),
                 time_ms: time.map(|time| time.readings()[0]),
                 lossy: asked.lossy,
@@ -140,10 +146,21 @@ impl<'a> Draft<'a> {
             }),
             billed_model: fields[Field::BilledModel].label().unwrap_or(model),
             served_as: reply.model.label(),
-            lacks_params: asked.params.is_empty() && !has_whole_body,
+            lacks_params: asked.lacks_params,
             flaw: values.flaw,
         }
     }
+}
+
+/// Where the log lost something, the number of input tokens is all that can tell two requests
+/// apart, so it joins the context.
+#[inline]
+fn context<'a>(asked: &Asked<'a>, tokens: Tokens, arena: &'a Arena) -> &'a [Message<'a>] {
+    let Some(input) = tokens.input.filter(|&input| asked.lossy && input > 0) else {
+        return asked.context;
+    };
+    let text = arena.text(|out| out.extend(format!("{input} input tokens").bytes()));
+    arena.collect(asked.context.iter().copied().chain([Message { role: "attachment", text }]))
 }
 
 /// Returns whether the record holds a request.
@@ -287,7 +304,7 @@ impl<'a> Values<'_, 'a> {
                 .input
                 .map(|input| if input < cached { input.saturating_add(cached) } else { input });
         }
-        tokens.max(Tokens::read(fields[Field::Usage].opened(self.arena), self.arena))
+        tokens
     }
 
     #[inline]

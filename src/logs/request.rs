@@ -27,15 +27,15 @@ pub struct Request<'a> {
     /// The log cut some text or replaced an image, so requests that look equal may have differed.
     pub lossy: bool,
     /// The values of the extra fields that the reader was asked for, in that order.
-    pub fields: &'a [Option<std::borrow::Cow<'a, str>>],
+    pub fields: &'a [Option<&'a str>],
 }
 
 /// One piece of a request's context.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Message<'a> {
     /// `system`, `user`, `assistant`, `tool` or `attachment`.
     pub role: &'a str,
-    pub text: std::borrow::Cow<'a, str>,
+    pub text: &'a str,
 }
 
 /// How a call ended.
@@ -48,14 +48,14 @@ pub enum Outcome {
     Failed,
 }
 
-/// The numbers of one call.
+/// The numbers of one call. One is kept for every request, so those that may be unknown take no
+/// room for saying so.
 #[derive(Clone, Copy, Debug)]
 pub struct Call {
-    /// When the call began, in milliseconds since the epoch.
-    pub time_ms: Option<i64>,
-    pub latency_ms: Option<u32>,
-    /// What the call cost in USD or, for a cache hit, would have cost as a miss.
-    pub price: Option<f32>,
+    pub(super) time_ms: i64,
+    pub(super) price: f32,
+    /// 0 if it was not logged.
+    pub latency_ms: u32,
     /// An index into [`Input::files`].
     pub file: u32,
     /// The line on which the record starts, counted from 1.
@@ -63,10 +63,26 @@ pub struct Call {
     /// The index of the call whose parameters apply: its own, unless it is a hit that logged none.
     pub params_from: u32,
     pub outcome: Outcome,
+    pub has_prompt: bool,
     /// Whether a gateway's cache answered it. `None` if the log does not say.
     pub cache_hit: Option<bool>,
     /// It is counted nowhere: another record holds the same call, or it lies outside the period.
     pub duplicate: bool,
+}
+
+impl Call {
+    pub(super) const NO_TIME: i64 = i64::MIN;
+    pub(super) const NO_PRICE: f32 = f32::NAN;
+
+    /// When the call began, in milliseconds since the epoch.
+    pub fn time_ms(&self) -> Option<i64> {
+        Some(self.time_ms).filter(|&ms| ms != Self::NO_TIME)
+    }
+
+    /// What the call cost in USD or, for a cache hit, would have cost as a miss.
+    pub fn price(&self) -> Option<f32> {
+        Some(self.price).filter(|usd| !usd.is_nan())
+    }
 }
 
 /// Reduces the text of requests to what an analysis keeps. Each thread has one of its own.

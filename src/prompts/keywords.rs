@@ -1,19 +1,23 @@
 //! Finding many words and phrases in normalised text at once.
 
-use aho_corasick::automaton::{Automaton, StateID};
-use aho_corasick::nfa::contiguous::NFA;
-use aho_corasick::{Anchored, BuildError};
+use std::collections::BTreeMap;
+
 use smallvec::SmallVec;
+use yada::DoubleArray;
+use yada::builder::DoubleArrayBuilder;
 
 use super::script::is_word_part;
+use crate::blocks::{self, Block};
+
+const OPENINGS: usize = 1 << 15;
 
 /// Phrases, each with a label. They match whole words, unless they end in `*`.
 pub struct Keywords<T> {
-    trie: NFA,
-    root: StateID,
-    entries: Vec<Entry<T>>,
+    /// From a phrase to its index in `entries`.
+    trie: DoubleArray<Vec<u8>>,
+    entries: Vec<SmallVec<[Entry<T>; 1]>>,
     /// By the hash of three bytes: whether a phrase may open with them. Few places in a text pass.
-    openings: Box<[bool; 1 << 16]>,
+    openings: Box<[bool; OPENINGS]>,
 }
 
 struct Entry<T> {
@@ -28,19 +32,14 @@ pub struct Found<T> {
     pub end: usize,
 }
 
-pub type Matches<T> = SmallVec<[Found<T>; 8]>;
-
 impl<T: Copy> Keywords<T> {
-    /// No phrase may be empty.
-    pub fn new(phrases: impl IntoIterator<Item = (String, T)>) -> Result<Self, BuildError> {
-        let (mut texts, mut entries) = (Vec::new(), Vec::new());
-        let mut openings = Box::new([false; 1 << 16]);
+    /// There must be a phrase, and none may be empty or start with a space.
+    pub fn new(phrases: impl IntoIterator<Item = (String, T)>) -> anyhow::Result<Self> {
+        let mut by_text = BTreeMap::<String, SmallVec<_>>::new();
+        let mut openings = Box::new([false; OPENINGS]);
         for (mut phrase, label) in phrases {
-            entries.push(Entry {
-                label,
-                needs_start: phrase.starts_with(is_word_part),
-                needs_end: phrase.ends_with(is_word_part),
-            });
+            let (needs_start, needs_end) =
+                (phrase.starts_with(is_word_part), phrase.ends_with(is_word_part));
             if phrase.ends_with('*') {
                 phrase.pop();
             }
@@ -49,59 +48,53 @@ impl<T: Copy> Keywords<T> {
                 [a, b] => (0..=u8::MAX).for_each(|c| openings[slot([a, b, c])] = true),
                 _ => openings.fill(true),
             }
-            texts.push(phrase);
+            by_text.entry(phrase).or_default().push(Entry { label, needs_start, needs_end });
         }
-        let trie = NFA::builder().prefilter(false).build(texts)?;
-        let root = trie.start_state(Anchored::Yes);
-        Ok(Self { root: root.expect("an NFA can always be anchored"), trie, entries, openings })
+        let numbered: Vec<_> = by_text.keys().zip(0..).collect();
+        let trie = DoubleArray::new(DoubleArrayBuilder::build(&numbered)?)?;
+        Ok(Self { trie, entries: by_text.into_values().collect(), openings })
     }
 
-    /// Every match, overlapping ones too, in the order in which they start.
-    pub fn find(&self, text: &str) -> Matches<T> {
-        let (bytes, mut matches) = (text.as_bytes(), Matches::new());
-        let mut in_word = false;
-        for (start, window) in bytes.windows(3).enumerate() {
-            let letter = window[0].is_ascii_lowercase();
-            // No short circuit: one rare branch is cheaper than one at every word.
-            if self.openings[slot([window[0], window[1], window[2]])] & !(in_word & letter) {
-                self.find_at(text, start, &mut matches);
+    /// Visits every match, overlapping ones too, by their starts and then by their ends.
+    #[inline]
+    pub fn find(&self, text: &str, mut visit: impl FnMut(Found<T>)) {
+        blocks::for_each(text, starts, |start| {
+            let opening = text.as_bytes()[start..].first_chunk();
+            if opening.is_none_or(|&opening| self.openings[slot(opening)]) {
+                self.find_at(text, start, &mut visit);
             }
-            in_word = letter;
-        }
-        for start in bytes.len().saturating_sub(2)..bytes.len() {
-            self.find_at(text, start, &mut matches);
-        }
-        matches
+        });
     }
 
-    fn find_at(&self, text: &str, start: usize, matches: &mut Matches<T>) {
-        let mut state = self.root;
-        for (&byte, end) in text.as_bytes()[start..].iter().zip(start + 1..) {
-            state = self.trie.next_state(Anchored::Yes, state, byte);
-            if self.trie.is_dead(state) {
-                return;
-            }
-            if !self.trie.is_match(state) {
-                continue;
-            }
-            // A state also lists the phrases that end here and started later.
-            let patterns = (0..self.trie.match_len(state))
-                .map(|index| self.trie.match_pattern(state, index))
-                .filter(|&pattern| self.trie.pattern_len(pattern) == end - start);
-            for entry in patterns.map(|pattern| &self.entries[pattern]) {
-                let inside_a_word = entry.needs_start && text[..start].ends_with(is_word_part)
-                    || entry.needs_end && text[end..].starts_with(is_word_part);
+    pub fn all(&self, text: &str) -> Vec<Found<T>> {
+        let mut all = Vec::new();
+        self.find(text, |found| all.push(found));
+        all
+    }
+
+    fn find_at(&self, text: &str, start: usize, visit: &mut impl FnMut(Found<T>)) {
+        for (index, length) in self.trie.common_prefix_search(&text.as_bytes()[start..]) {
+            let end = start + length;
+            for entry in &self.entries[index as usize] {
+                let inside_a_word = entry.needs_end && text[end..].starts_with(is_word_part)
+                    || entry.needs_start && text[..start].ends_with(is_word_part);
                 if !inside_a_word {
-                    let label = entry.label;
-                    matches.push(Found { label, start, end });
+                    visit(Found { label: entry.label, start, end });
                 }
             }
         }
     }
 }
 
+/// The first bytes of characters, but for spaces and letters that follow a letter.
+#[inline(always)]
+fn starts(block: &Block) -> u64 {
+    let letters = block.within(b'a'..=b'z');
+    !(letters & letters << 1 | block.any_of([b' ', 0]) | block.within(0x80..=0xBF))
+}
+
 fn slot([a, b, c]: [u8; 3]) -> usize {
-    (u32::from_le_bytes([a, b, c, 0]).wrapping_mul(0x9e37_79b1) >> 16) as usize
+    (u32::from_le_bytes([a, b, c, 0]).wrapping_mul(0x9e37_79b1) >> (32 - OPENINGS.ilog2())) as usize
 }
 
 #[cfg(test)]
@@ -110,7 +103,7 @@ mod tests {
     fn phrases_match_whole_words_even_where_they_overlap() {
         let phrases = ["my", "my order", "order", "ship*", "x", "退货"];
         let keywords = super::Keywords::new(phrases.map(|p| (p.to_owned(), p))).unwrap();
-        let found = keywords.find("army my order reorder shipping要退货x");
+        let found = keywords.all("army my order\0 reorder shipping要退货x");
         let labels: Vec<_> = found.iter().map(|found| found.label).collect();
         assert_eq!(labels, ["my", "my order", "order", "ship*", "退货", "x"]);
     }

@@ -17,7 +17,9 @@ use serde::{Deserialize, Serialize};
 
 pub use categories::{Categories, Profile, TextVerdict};
 pub use key::{KeyBy, KeyPart, KeyReport, KeyRequest, KeyedPrompt, Scope, cache_key};
+pub(crate) use keywords::{Found, Keywords};
 pub use normalize::normalize;
+pub(crate) use script::is_unspaced;
 pub use semantic::Semantic;
 pub use similar::{Similar, SimilarWorker, content_words};
 

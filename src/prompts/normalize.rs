@@ -7,6 +7,11 @@ use std::iter::once;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::script::{common_spelling, is_han, is_unspaced, is_word_part};
+use crate::blocks::{self, Block};
+
+const MARKS: [u8; 6] = *b".,?!;:";
+/// How far a full-width form lies from its ASCII character.
+const FULL_WIDTH: u32 = '！' as u32 - '!' as u32;
 
 /// Replaces `out` with the normalised form of `text`.
 pub fn normalize(text: &str, out: &mut String) {
@@ -28,15 +33,16 @@ pub(super) fn prose(text: &str) -> String {
 fn normalize_prose(text: &str, out: &mut String) {
     let folded = fold(text);
     let text = without_final_marks(folded.trim_matches(is_space));
-    let bytes = text.as_bytes();
     let mut copied = 0;
-    while let Some(start) = next_gap(bytes, copied) {
-        let length = bytes[start..].iter().take_while(|&&byte| is_break(byte));
-        let end = start + length.count();
-        out.push_str(&text[copied..start]);
-        push_gap(text, start, end, out);
-        copied = end;
-    }
+    blocks::for_each(text, gaps, |start| {
+        if start >= copied {
+            let is_break = |byte: &u8| is_space(char::from(*byte)) || is_mark(char::from(*byte));
+            let end = start + text[start..].bytes().take_while(is_break).count();
+            out.push_str(&text[copied..start]);
+            push_gap(text, start, end, out);
+            copied = end;
+        }
+    });
     out.push_str(&text[copied..]);
     out.make_ascii_lowercase();
 }
@@ -78,6 +84,7 @@ fn fold(text: &str) -> Cow<'_, str> {
     };
     for c in text.chars() {
         match c {
+            '！'..='～' => push(char::from((u32::from(c) - FULL_WIDTH) as u8)),
             '\u{fb00}'..='\u{ffef}' => once(c).nfkc().for_each(&mut push),
             _ => push(c),
         }
@@ -89,40 +96,22 @@ fn fold(text: &str) -> Cow<'_, str> {
     }
 }
 
-const fn is_space(c: char) -> bool {
+fn is_space(c: char) -> bool {
     matches!(c, ' ' | '\t'..='\r')
 }
 
-const fn is_mark(c: char) -> bool {
-    matches!(c, '.' | ',' | '?' | '!' | ';' | ':')
+fn is_mark(c: char) -> bool {
+    MARKS.iter().any(|&mark| char::from(mark) == c)
 }
 
-fn is_break(byte: u8) -> bool {
-    const BREAKS: [bool; 256] = {
-        let mut table = [false; 256];
-        let mut byte = 0u8;
-        while byte < 128 {
-            table[byte as usize] = is_space(byte as char) || is_mark(byte as char);
-            byte += 1;
-        }
-        table
-    };
-    BREAKS[usize::from(byte)]
-}
-
-/// Where the next spaces and marks start. Most of a prompt is ASCII words with one space between
-/// them, which need no change and are passed over without a branch.
-fn next_gap(bytes: &[u8], from: usize) -> Option<usize> {
-    let rest = &bytes[from..];
-    if is_break(*rest.first()?) {
-        return Some(from);
-    }
-    let opens_gap = |around: &[u8]| {
-        let (before, byte, after) = (around[0], around[1], around[2]);
-        let plain_space = (byte == b' ') & (before | after).is_ascii() & !is_break(after);
-        is_break(byte) & !plain_space
-    };
-    Some(from + 1 + rest.windows(3).position(opens_gap)?)
+/// The spaces and marks that may have to change. Most of a prompt is ASCII words with one space
+/// between them, which need not.
+#[inline(always)]
+fn gaps(block: &Block) -> u64 {
+    let (spaces, foreign) = (block.any_of([b' ']), block.non_ascii());
+    let others = block.any_of(MARKS) | block.within(b'\t'..=b'\r');
+    let at_edge = 1 | 1 << 63;
+    others | spaces & (foreign << 1 | (foreign | spaces | others) >> 1 | at_edge)
 }
 
 /// Whether `after` starts with a mark that belongs to the end of `before`, as in `5!` and `f();`.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::keep_first;
 use crate::prompts::Level;
 use crate::traffic::{Clusters, RowId, Traffic};
 use crate::units::ratio;
@@ -37,7 +38,7 @@ pub struct Sum {
 
 impl Sum {
     fn of(traffic: &Traffic, row: RowId) -> Self {
-        let (weight, price) = (traffic.weight(row), traffic.call(row).price);
+        let (weight, price) = (traffic.weight(row), traffic.call(row).price());
         Self {
             requests: weight,
             spend: weight * f64::from(price.unwrap_or(0.0)),
@@ -77,70 +78,93 @@ pub fn repetition(traffic: &Traffic, clusters: &Clusters) -> Repetition {
 #[derive(Clone, Copy, Default)]
 struct Sums {
     all: Sum,
-    from_level: [Sum; Level::ALL.len()],
+    /// The last is for those that never do, which spares a branch.
+    from_level: [Sum; Level::ALL.len() + 1],
 }
 
-pub struct Groups<'a> {
-    traffic: &'a Traffic,
-    levels: &'a [Level],
-    /// For each answered request, the strictest level at which it is a repeat.
-    repeats_from: Vec<Option<Level>>,
+impl Sums {
+    #[inline]
+    fn add(&mut self, one: Sum, repeats_from: Option<Level>) {
+        self.all.add(one);
+        self.from_level[repeats_from.map_or(Level::ALL.len(), |level| level as usize)].add(one);
+    }
+
+    fn group(&self, name: String, levels: &[Level]) -> Group {
+        let levels = levels.iter().scan(Sum::default(), |repeats, &level| {
+            repeats.add(self.from_level[level as usize]);
+            Some((level, self.all.repetition(*repeats)))
+        });
+        Group {
+            name,
+            requests: self.all.requests.round() as u64,
+            spend: self.all.has_prices.then_some(self.all.spend),
+            levels: levels.collect(),
+        }
+    }
 }
 
-impl<'a> Groups<'a> {
-    pub fn new(traffic: &'a Traffic, levels: &'a [Level], clusters: &[Clusters]) -> Self {
+/// The busiest first.
+pub struct Groups {
+    pub whole: Group,
+    pub categories: Vec<Group>,
+    pub models: Vec<Group>,
+    pub users: Vec<Group>,
+}
+
+impl Groups {
+    /// `clusters` holds those of each of `levels`.
+    pub fn new(
+        traffic: &Traffic,
+        levels: &[Level],
+        clusters: &[Clusters],
+        most_users: usize,
+    ) -> Self {
+        // For each request, the strictest level at which it is a repeat.
         let mut repeats_from = vec![None; traffic.answered.len()];
         for (&level, clusters) in levels.iter().zip(clusters) {
             for (from, is_repeat) in repeats_from.iter_mut().zip(clusters.repeats()) {
                 *from = from.or(is_repeat.then_some(level));
             }
         }
-        Self { traffic, levels, repeats_from }
-    }
-
-    pub fn whole(&self) -> Group {
-        self.group("", &self.sums(|_| Some(0)).pop().unwrap_or_default())
-    }
-
-    /// The `most` groups with the most requests, among those that `name` gives an id.
-    pub fn by(&self, name: impl Fn(RowId) -> Option<u32>, most: usize) -> Vec<Group> {
-        let sums = self.sums(name);
-        let mut ids: Vec<_> = (0..sums.len()).filter(|&id| sums[id].all.requests > 0.0).collect();
-        let name = |id: usize| self.traffic.name(id as u32);
-        ids.sort_by(|&a, &b| {
-            sums[b].all.requests.total_cmp(&sums[a].all.requests).then_with(|| name(a).cmp(name(b)))
-        });
-        ids.into_iter().take(most).map(|id| self.group(name(id), &sums[id])).collect()
-    }
-
-    fn sums(&self, name: impl Fn(RowId) -> Option<u32>) -> Vec<Sums> {
-        let mut sums = Vec::new();
-        for (&row, from) in self.traffic.answered.iter().zip(&self.repeats_from) {
-            let Some(id) = name(row).map(|id| id as usize) else {
-                continue;
-            };
-            if id >= sums.len() {
-                sums.resize(id + 1, Sums::default());
-            }
-            let one = Sum::of(self.traffic, row);
-            sums[id].all.add(one);
-            if let Some(level) = from {
-                sums[id].from_level[*level as usize].add(one);
+        let (mut whole, mut by_name) = (Sums::default(), [const { Vec::new() }; 3]);
+        for (&row, from) in traffic.answered.iter().zip(repeats_from) {
+            let one = Sum::of(traffic, row);
+            whole.add(one, from);
+            let ids = [Some(traffic.category(row)), traffic.model(row), traffic.user(row)];
+            for (sums, id) in by_name.iter_mut().zip(ids) {
+                let Some(id) = id.map(|id| id as usize) else { continue };
+                if id >= sums.len() {
+                    sums.resize(id + 1, Sums::default());
+                }
+                sums[id].add(one, from);
             }
         }
-        sums
-    }
-
-    fn group(&self, name: &str, sums: &Sums) -> Group {
-        let levels = self.levels.iter().scan(Sum::default(), |repeats, &level| {
-            repeats.add(sums.from_level[level as usize]);
-            Some((level, sums.all.repetition(*repeats)))
-        });
-        Group {
-            name: name.to_owned(),
-            requests: sums.all.requests.round() as u64,
-            spend: sums.all.has_prices.then_some(sums.all.spend),
-            levels: levels.collect(),
+        let [categories, models, users] = by_name;
+        let busiest = |sums: &[Sums], most: usize| {
+            let name = |id: usize| traffic.name(id as u32);
+            let mut ids: Vec<_> =
+                (0..sums.len()).filter(|&id| sums[id].all.requests > 0.0).collect();
+            let busiest_first = |&a: &usize, &b: &usize| {
+                sums[b]
+                    .all
+                    .requests
+                    .total_cmp(&sums[a].all.requests)
+                    .then_with(|| name(a).cmp(name(b)))
+            };
+            keep_first(&mut ids, most, busiest_first);
+            ids.into_iter()
+                .map(|id| sums[id].group(name(id).to_owned(), levels))
+                .collect::<Vec<_>>()
+        };
+        let masked = |mut groups: Vec<Group>| {
+            groups.iter_mut().for_each(|group| group.name = traffic.shown(&group.name));
+            groups
+        };
+        Self {
+            whole: whole.group(String::new(), levels),
+            categories: busiest(&categories, usize::MAX),
+            models: masked(busiest(&models, usize::MAX)),
+            users: masked(busiest(&users, most_users)),
         }
     }
 }

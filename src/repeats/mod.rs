@@ -6,6 +6,7 @@ mod keywords;
 mod thresholds;
 mod top;
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use foldhash::HashSet;
@@ -13,6 +14,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 pub use busters::KeyBuster;
+use groups::Groups;
 pub use groups::{Group, Repetition};
 pub use keywords::Keyword;
 pub use thresholds::{AtThreshold, Thresholds};
@@ -84,24 +86,18 @@ impl Repeats {
             levels.par_iter().map(|&level| traffic.clusters(Keying { level, ..keying })).collect();
         let chosen = &by_level[by_level.len() - 1];
 
-        let (groups, trace) = rayon::join(
-            || groups::Groups::new(traffic, &levels, &by_level),
+        let ((groups, same_user), trace) = rayon::join(
+            || (Groups::new(traffic, &levels, &by_level, top), same_user_repeats(traffic, chosen)),
             || Trace::of_clusters(traffic, keying, chosen),
         );
-        let by_name = || {
-            let mut users = groups.by(|row| traffic.user(row), top);
-            let mut models = groups.by(|row| traffic.model(row), usize::MAX);
-            users
-                .iter_mut()
-                .chain(&mut models)
-                .for_each(|group| group.name = traffic.shown(&group.name));
-            [groups.by(|row| Some(traffic.category(row)), usize::MAX), models, users]
-        };
-        let (answers, ([categories, models, users], mut whole)) =
-            rayon::join(|| Answers::learn(traffic, &trace), || (by_name(), groups.whole()));
-        let ((clusters, same_user), (merges_to_review, key_busters)) = rayon::join(
-            || (top::clusters(traffic, chosen, &answers, top), same_user_repeats(traffic, chosen)),
-            || (answers.doubtful_merges(&trace, top), busters::find(traffic, &by_level)),
+        let Groups { mut whole, categories, models, users } = groups;
+        let (answers, (reachable_hit_rate, key_busters)) = rayon::join(
+            || Answers::learn(traffic, &trace),
+            || (reachable_hit_rate(traffic, &trace), busters::find(traffic, &by_level)),
+        );
+        let (clusters, merges_to_review) = rayon::join(
+            || top::clusters(traffic, chosen, &answers, top),
+            || answers.doubtful_merges(&trace, top),
         );
         let semantic = traffic
             .paraphrases
@@ -126,7 +122,7 @@ impl Repeats {
             sampling: traffic.sampling(|| repeat_margin(traffic, chosen)),
             clustered: whole.requests,
             verdict: repeat_rate.map(Verdict::of),
-            reachable_hit_rate: reachable_hit_rate(traffic, &trace),
+            reachable_hit_rate,
             observed_hit_rate: observed_hit_rate(traffic, traffic.answered.iter().copied()),
             levels: whole.levels,
             same_user_repeat_rate,
@@ -176,6 +172,15 @@ impl Verdict {
             _ => Self::Worthwhile,
         }
     }
+}
+
+/// Leaves the first `most` items in this order, sorted.
+fn keep_first<T>(items: &mut Vec<T>, most: usize, order: impl Fn(&T, &T) -> Ordering) {
+    if items.len() > most {
+        items.select_nth_unstable_by(most, &order);
+        items.truncate(most);
+    }
+    items.sort_by(order);
 }
 
 /// `None` if the log names no users.

@@ -110,7 +110,7 @@ impl<'a> Judge<'a> {
 
     /// An answer of the leader and the follower's first, as close in time as they come.
     fn closest(&self, leader: u32, follower: u32) -> Option<[RowId; 2]> {
-        let time = |row: RowId| self.traffic.call(row).time_ms;
+        let time = |row: RowId| self.traffic.call(row).time_ms();
         let (theirs, first) = (self.answered.get(&leader)?, self.answered.get(&follower)?[0]);
         Some([
             theirs[theirs.partition_point(|&row| time(row) <= time(first)).saturating_sub(1)],

@@ -3,8 +3,10 @@
 use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 use serde::Serialize;
 
+use super::keep_first;
 use crate::answers::Answers;
 use crate::traffic::{Arrival, Clusters, Traffic};
 use crate::units::ratio;
@@ -47,21 +49,23 @@ pub fn clusters(
     let members =
         || traffic.answered.iter().copied().zip(clusters.of.iter().map(|&id| id as usize));
     let mut avoidable = vec![0.0; clusters.sizes.len()];
-    for ((row, id), _) in members().zip(clusters.repeats()).filter(|(_, is_repeat)| *is_repeat) {
-        avoidable[id] += f64::from(traffic.call(row).price.unwrap_or(0.0));
+    for ((row, id), is_repeat) in members().zip(clusters.repeats()) {
+        avoidable[id] += f64::from(traffic.call(row).price().unwrap_or(0.0)) * f64::from(is_repeat);
     }
     let mut top: Vec<_> = (0..avoidable.len()).filter(|&id| clusters.sizes[id] > 1).collect();
-    top.sort_by(|&a, &b| {
-        avoidable[b].total_cmp(&avoidable[a]).then(clusters.sizes[b].cmp(&clusters.sizes[a]))
-    });
-    top.truncate(most);
+    let costliest_first = |&a: &usize, &b: &usize| {
+        let by_size = clusters.sizes[b].cmp(&clusters.sizes[a]);
+        avoidable[b].total_cmp(&avoidable[a]).then(by_size).then(a.cmp(&b))
+    };
+    keep_first(&mut top, most, costliest_first);
 
-    let mut arrivals: HashMap<usize, Vec<Arrival>> =
-        top.iter().map(|&id| (id, Vec::new())).collect();
-    for (row, id) in members() {
-        arrivals.entry(id).and_modify(|arrivals| arrivals.push(traffic.arrival(row)));
+    let mut is_top = vec![false; avoidable.len()];
+    top.iter().for_each(|&id| is_top[id] = true);
+    let mut arrivals = HashMap::<usize, Vec<Arrival>>::default();
+    for (row, id) in members().filter(|&(_, id)| is_top[id]) {
+        arrivals.entry(id).or_default().push(traffic.arrival(row));
     }
-    top.into_iter()
+    top.into_par_iter()
         .map(|id| describe(traffic, answers, id as u32, &arrivals[&id], avoidable[id]))
         .collect()
 }

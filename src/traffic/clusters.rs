@@ -9,6 +9,8 @@ use super::{RowId, Traffic, mix};
 use crate::prompts::{KeyBy, Level};
 
 const PILE_KEYS: usize = 32_768;
+/// Odd, so that multiplying by it loses nothing.
+const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// What goes into a cache key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -40,16 +42,32 @@ pub struct Clusters {
 }
 
 impl Clusters {
-    pub fn from_keys(keys: &[u64]) -> Self {
-        let (mut of, mut sizes) = (first_occurrences(keys), Vec::new());
-        for n in 0..of.len() {
-            let first = of[n] as usize;
-            if first == n {
-                of[n] = sizes.len() as u32;
+    /// One table of all keys would miss the processor's cache on every look-up, so keys are dealt
+    /// into piles first, and each pile is numbered with a small table.
+    pub fn from_keys(keys: impl ExactSizeIterator<Item = u64>) -> Self {
+        let count = (keys.len() / PILE_KEYS + 1).next_power_of_two();
+        let mut piles: Vec<_> =
+            (0..count).map(|_| Vec::with_capacity(keys.len() / count)).collect();
+        let deal = |key: u64| {
+            let pile = key as usize & (count - 1);
+            piles[pile].push(key);
+            pile as u32
+        };
+        let mut of: Vec<_> = keys.map(deal).collect();
+        let piles: Vec<_> = piles.into_par_iter().map_init(HashMap::default, number).collect();
+
+        // For each pile, its keys' own numbers in turn, and the cluster that each stands for.
+        let mut piles: Vec<_> = piles.iter().map(|pile| (pile.iter(), Vec::new())).collect();
+        let mut sizes = Vec::new();
+        for cluster in &mut of {
+            let (numbers, clusters) = &mut piles[*cluster as usize];
+            let number = *numbers.next().expect("the key was dealt here") as usize;
+            if number == clusters.len() {
+                clusters.push(sizes.len() as u32);
                 sizes.push(0);
             }
-            of[n] = of[first];
-            sizes[of[n] as usize] += 1;
+            *cluster = clusters[number];
+            sizes[*cluster as usize] += 1;
         }
         Self { of, sizes }
     }
@@ -64,22 +82,14 @@ impl Clusters {
     }
 }
 
-/// For each key, the place where it first stands. One table of all keys would miss the processor's
-/// cache on every look-up, so keys are dealt into piles first, and each pile gets a small table.
-fn first_occurrences(keys: &[u64]) -> Vec<u32> {
-    let piles = (keys.len() / PILE_KEYS + 1).next_power_of_two();
-    let pile_of = |key: u64| key as usize & (piles - 1);
-    let mut sizes = vec![0; piles];
-    keys.iter().for_each(|&key| sizes[pile_of(key)] += 1);
-    let mut dealt: Vec<_> = sizes.into_iter().map(Vec::with_capacity).collect();
-    keys.iter().zip(0_u32..).for_each(|(&key, place)| dealt[pile_of(key)].push((key, place)));
-
-    dealt.par_iter_mut().for_each_init(HashMap::default, |firsts, pile| {
-        firsts.clear();
-        pile.iter_mut().for_each(|(key, place)| *place = *firsts.entry(*key).or_insert(*place));
-    });
-    let mut piles: Vec<_> = dealt.iter().map(|pile| pile.iter()).collect();
-    keys.iter().filter_map(|&key| Some(piles[pile_of(key)].next()?.1)).collect()
+/// Numbers the keys from 0 as they first appear.
+fn number(numbers: &mut HashMap<u64, u32>, keys: Vec<u64>) -> Vec<u32> {
+    numbers.clear();
+    let number = |&key: &u64| {
+        let next = numbers.len() as u32;
+        *numbers.entry(key).or_insert(next)
+    };
+    keys.iter().map(number).collect()
 }
 
 impl Traffic {
@@ -94,39 +104,36 @@ impl Traffic {
     }
 
     pub(super) fn cluster(&self, rows: &[RowId], keying: Keying, without: Busters) -> Clusters {
-        Clusters::from_keys(
-            &rows.par_iter().map(|&row| self.key(row, keying, without)).collect::<Vec<_>>(),
-        )
+        Clusters::from_keys(rows.iter().map(|&row| self.key(row, keying, without)))
     }
 
+    #[inline(always)]
     fn key(&self, id: RowId, keying: Keying, without: Busters) -> u64 {
         let meaning = self.meanings.get(id as usize).filter(|_| keying.level == Level::Semantic);
         let text = meaning.copied().or(self.kept.marks.text(id, keying.level, without));
-        self.scoped(text.unwrap_or(self.row(id).text_at(keying.level)), id, keying, without)
+        let text = text.unwrap_or(self.row(id).text_at(keying.level));
+        text.wrapping_add(self.scope(id, keying, without))
     }
 
-    /// The hash of a prompt, mixed with the other parts of the request's key.
-    pub(super) fn scoped(&self, mut key: u64, id: RowId, keying: Keying, without: Busters) -> u64 {
-        let (row, by, params_from) = (self.row(id), keying.key_by, self.call(id).params_from);
-        let marks = &self.kept.marks;
-        if by.context {
-            key = mix(key, marks.context(id, without).unwrap_or(row.context));
+    /// A hash of all of the request's key but its prompt.
+    #[inline(always)]
+    pub(super) fn scope(&self, id: RowId, keying: Keying, without: Busters) -> u64 {
+        let (row, by, marks) = (self.row(id), keying.key_by, &self.kept.marks);
+        let is_private = || row.is_private || self.profile(id, keying).private;
+        // Nobody in particular must not be handed the answer of another such nobody.
+        if by.user && self.user(id).is_none() && is_private() {
+            return mix(id.into(), u64::MAX);
         }
-        if by.params {
-            key = mix(
-                key,
-                marks.params(params_from, without).unwrap_or(self.row(params_from).params),
-            );
-        }
-        let user = match self.user(id) {
-            _ if !by.user => 0,
-            Some(user) => user,
-            // Nobody in particular must not be handed the answer of another such nobody.
-            None if row.is_private || self.profile(id, keying).private => {
-                return mix(id.into(), u64::MAX);
-            }
-            None => 0,
-        };
-        mix(key, u64::from(if by.model { row.model } else { 0 }) << 32 | u64::from(user))
+        let steady_params = || marks.params(self.call(id).params_from, without);
+        let params = (without != Busters::default()).then(steady_params).flatten();
+        let parts = [
+            (by.context, marks.context(id, without).unwrap_or(row.context)),
+            (by.params, params.unwrap_or(row.params.into())),
+            (by.model, row.model.into()),
+            (by.user, row.user.into()),
+        ];
+        parts.into_iter().fold(0, |scope, (is_keyed, part)| {
+            (scope ^ if is_keyed { part } else { 0 }).wrapping_mul(SPREAD).rotate_left(29)
+        })
     }
 }

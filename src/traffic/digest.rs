@@ -1,6 +1,8 @@
 //! Reduces each request to a [`Row`], on the threads that read the log.
 
+use super::memo::Memo;
 use super::names::Names;
+use super::row::Row;
 use super::sample::Gate;
 use super::texts::{self, Strings};
 use super::volatile::{Finder, Mark, Marks, Place};
@@ -8,34 +10,7 @@ use super::{Keying, RowId, hash, mix};
 use crate::logs::{Digest, Request};
 use crate::prompts::{Categories, Level, Similar, SimilarWorker, TextVerdict, normalize};
 
-/// How many prompts each thread remembers the work for.
-const REMEMBERED: usize = 1 << 15;
-
 const TURNS_RECALLED: usize = 4;
-
-/// One request, without its text.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Row {
-    /// The prompt's hash at the exact, normalized and similar levels.
-    pub text: [u64; 3],
-    pub context: u64,
-    pub params: u64,
-    pub model: u32,
-    pub user: u32,
-    pub category: u32,
-    /// `None` if the answer was not logged.
-    pub answer_bytes: Option<u32>,
-    pub has_prompt: bool,
-    pub is_private: bool,
-    /// It was kept by the luck of its hash, and so stands for others.
-    pub is_sampled: bool,
-}
-
-impl Row {
-    pub fn text_at(&self, level: Level) -> u64 {
-        self.text[level.min(Level::Similar) as usize]
-    }
-}
 
 /// The requests of one chunk. Ids and row numbers are the chunk's own.
 #[derive(Default)]
@@ -53,18 +28,18 @@ struct Prompt {
     text: [u64; 3],
     verdict: TextVerdict,
     may_be_volatile: bool,
-    /// Each use lets it keep its slot against one other prompt, so one-offs do not push it out.
-    uses: u8,
 }
 
 pub struct Digester<'a> {
     keying: Keying,
     categories: &'a Categories,
-    similar: SimilarWorker<'a>,
+    /// `None` below the level that needs it.
+    similar: Option<SimilarWorker<'a>>,
     gate: Gate<'a>,
     finder: Finder,
-    /// Recent prompts, each in the slot that its hash picks.
-    remembered: Vec<Prompt>,
+    prompts: Memo<Prompt>,
+    /// The latest system prompt and its hash. Comparing is quicker than hashing.
+    system: (String, u64),
     normalized: String,
     batch: Batch,
 }
@@ -79,10 +54,11 @@ impl<'a> Digester<'a> {
         Self {
             keying,
             categories,
-            similar: similar.worker(),
+            similar: (keying.level >= Level::Similar).then(|| similar.worker()),
             gate,
             finder: Finder::default(),
-            remembered: vec![Prompt::default(); REMEMBERED],
+            prompts: Memo::default(),
+            system: (String::new(), hash("")),
             normalized: String::new(),
             batch: Batch::default(),
         }
@@ -90,46 +66,50 @@ impl<'a> Digester<'a> {
 
     fn prompt(&mut self, text: &str) -> Prompt {
         let exact = hash(text);
-        let slot = &mut self.remembered[exact as usize % REMEMBERED];
-        if slot.text[0] == exact {
-            slot.uses = slot.uses.saturating_add(1);
-            return *slot;
-        }
-        normalize(text, &mut self.normalized);
-        let similar = (self.keying.level >= Level::Similar)
-            .then(|| hash(self.similar.canonical(&self.normalized)));
-        let prompt = Prompt {
-            text: [exact, hash(&self.normalized), similar.unwrap_or(0)],
-            verdict: self.categories.by_text(text, &self.normalized),
-            may_be_volatile: Finder::has_candidates(text),
-            uses: 0,
-        };
-        match slot.uses {
-            0 => *slot = prompt,
-            _ => slot.uses -= 1,
-        }
-        prompt
+        self.prompts.get_or(exact, || {
+            normalize(text, &mut self.normalized);
+            let similar =
+                self.similar.as_mut().map(|similar| hash(similar.canonical(&self.normalized)));
+            Prompt {
+                text: [exact, hash(&self.normalized), similar.unwrap_or(0)],
+                verdict: self.categories.by_text(text, &self.normalized),
+                may_be_volatile: Finder::has_candidates(text),
+            }
+        })
     }
 
     /// The hash of the context, with what is volatile in it noted in `mark`.
     fn context(&mut self, request: &Request<'_>, mark: &mut Mark) -> u64 {
         let mut context = 0;
         for message in request.context {
-            let (role, text) = (hash(message.role), hash(&message.text));
-            let steady = match message.role {
-                "system" => {
-                    self.finder.strip(Place::SystemPrompt, &message.text, text, request, mark)
-                }
-                "user" => self.finder.strip(Place::History, &message.text, text, request, mark),
-                _ => None,
+            let (place, text) = match message.role {
+                "system" => (Some(Place::SystemPrompt), self.system_hash(message.text)),
+                role => ((role == "user").then_some(Place::History), hash(message.text)),
             };
+            let steady =
+                place.and_then(|place| self.finder.strip(place, message.text, text, request, mark));
+            let role = hash(message.role);
             context = mix(context ^ role, text);
             mark.context = mix(mark.context ^ role, steady.map_or(text, hash));
         }
         context
     }
 
+    fn system_hash(&mut self, text: &str) -> u64 {
+        if self.system.0 != text {
+            text.clone_into(&mut self.system.0);
+            self.system.1 = hash(text);
+        }
+        self.system.1
+    }
+
     fn row(&mut self, text: &str, request: &Request<'_>, mark: &mut Mark) -> Row {
+        let (context, params) = (self.context(request, mark), hash(request.params));
+        let steady_params = self.finder.strip(Place::Params, request.params, params, request, mark);
+        mark.params = steady_params.map_or(params, hash) as u32;
+        let (model, user) =
+            (self.batch.names.id(request.model), self.batch.names.id(request.user.unwrap_or("")));
+
         let mut prompt = self.prompt(text);
         // "Savings" is as private as the "What is my balance?" that led to it.
         for turn in request
@@ -140,31 +120,24 @@ impl<'a> Digester<'a> {
             .take(TURNS_RECALLED)
         {
             if !prompt.verdict.is_private() {
-                prompt.verdict = Some(self.prompt(&turn.text).verdict)
+                prompt.verdict = Some(self.prompt(turn.text).verdict)
                     .filter(|earlier| earlier.is_private())
                     .unwrap_or(prompt.verdict);
             }
         }
+        let category = self.categories.resolve(prompt.verdict, request.category, request.fields);
         let row = Row {
             text: prompt.text,
-            context: self.context(request, mark),
-            params: hash(request.params),
-            model: self.batch.names.id(request.model),
-            user: self.batch.names.id(request.user.unwrap_or("")),
-            category: self.batch.names.id(self.categories.resolve(
-                prompt.verdict,
-                request.category,
-                request.fields,
-            )),
-            answer_bytes: request.answer.map(|answer| answer.trim_ascii().len() as u32),
-            has_prompt: true,
+            context,
+            params: params as u32,
+            model,
+            user,
+            category: self.batch.names.id(category),
+            answer_bytes: request.answer.map_or(0, |answer| answer.trim_ascii().len() as u32),
+            logs_answer: request.answer.is_some(),
             is_private: prompt.verdict.is_private(),
             is_sampled: false,
         };
-        mark.params = self
-            .finder
-            .strip(Place::Params, request.params, row.params, request, mark)
-            .map_or(row.params, hash);
         mark.text = row.text;
         if prompt.may_be_volatile
             && let Some(steady) = self
@@ -186,11 +159,13 @@ impl Digest for Digester<'_> {
         let mut row =
             request.prompt.map(|text| self.row(text, request, &mut mark)).unwrap_or_default();
         // By what is steady in a request, so that a sample can still show its key busters.
-        let unit = mix(
-            mark.text[self.keying.level.min(Level::Similar) as usize],
-            if self.keying.key_by.context { mark.context } else { 0 },
-        );
-        let Some(is_sampled) = self.gate.admit(request.prompt.map(|_| unit)) else {
+        let unit = || {
+            let context = if self.keying.key_by.context { mark.context } else { 0 };
+            request
+                .prompt
+                .map(|_| mix(mark.text[self.keying.level.min(Level::Similar) as usize], context))
+        };
+        let Some(is_sampled) = self.gate.admit(unit) else {
             return false;
         };
         row.is_sampled = is_sampled;
@@ -198,13 +173,8 @@ impl Digest for Digester<'_> {
         self.batch
             .prompts
             .push(texts::cut(request.prompt.unwrap_or(""), texts::prompt_bytes(self.keying.level)));
-        self.batch.answers.push(
-            request
-                .answer
-                .filter(|answer| answer.len() <= texts::ANSWER_BYTES)
-                .unwrap_or("")
-                .trim_ascii(),
-        );
+        let answer = request.answer.unwrap_or("").trim_ascii();
+        self.batch.answers.push(if answer.len() <= texts::ANSWER_BYTES { answer } else { "" });
         self.batch.marks.push(mark);
         true
     }
@@ -215,7 +185,8 @@ impl Digest for Digester<'_> {
             rows: Vec::with_capacity(self.batch.rows.capacity()),
             prompts: self.batch.prompts.with_room_of(),
             answers: self.batch.answers.with_room_of(),
-            ..Batch::default()
+            names: self.batch.names.with_room_of(),
+            marks: Marks::default(),
         };
         std::mem::replace(&mut self.batch, next)
     }

@@ -2,46 +2,43 @@
 
 mod clusters;
 mod digest;
+mod kept;
+mod lane;
+mod memo;
 mod names;
 mod paraphrases;
+mod row;
 mod sample;
 mod texts;
+mod timeline;
 mod trace;
 mod volatile;
 
 use std::path::PathBuf;
 
 use indicatif::ProgressBar;
-use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 pub use clusters::{Clusters, Keying};
+pub use lane::{Arrival, Key, Lane};
 pub use paraphrases::Paraphrases;
 pub use sample::{Sampling, margin};
-pub use trace::{Arrival, Key, Lane, Trace};
+pub use trace::Trace;
 pub use volatile::{Buster, BusterKind, Busters, Place};
 
 use crate::config::Settings;
 use crate::logs::{self, Call, Input, Outcome, ReadOptions};
-use crate::prompts::{Categories, Level, Profile, Similar};
+use crate::prompts::{Categories, Profile, Similar};
 use crate::text;
-use crate::units::{DAY, HOUR};
-use digest::{Batch, Digester, Row};
+use digest::Digester;
+use kept::Kept;
 use names::Names;
+use row::Row;
 use sample::{Gate, Sieve};
-use texts::{AnswerSample, Wordings};
-use volatile::Marks;
+use timeline::Coverage;
 
 /// A request's place in the logs, counted over all files.
 pub type RowId = u32;
-
-/// A silence longer than this lies between two exports, or after a stray time, not within a log.
-const LONGEST_SILENCE_MS: i64 = 4 * DAY as i64 * 1000;
-
-/// Times are mere dates if many requests share a few round ones that lie a day or more apart.
-const FEWEST_TO_TELL_DATES: usize = 20;
-const SHORTEST_DAY_MS: i64 = 23 * HOUR as i64 * 1000;
-const QUARTER_HOUR_MS: i64 = HOUR as i64 * 250;
 
 const WORDINGS_TRIED: usize = 256;
 
@@ -80,17 +77,6 @@ pub struct Traffic {
     has_times: bool,
 }
 
-/// What remains of the batches.
-#[derive(Default)]
-struct Kept {
-    rows: Vec<Row>,
-    /// Models, users and categories.
-    names: Names,
-    answers: AnswerSample,
-    wordings: Wordings,
-    marks: Marks,
-}
-
 impl Traffic {
     /// Reads the files and folders at `paths`, or stdin for `-`.
     pub fn read(
@@ -102,15 +88,13 @@ impl Traffic {
         let (categories, similar) = (Categories::new(settings)?, Similar::new(&settings.matching));
         options.read.fields = categories.fields().to_vec();
         let pass = |gate: Gate<'_>| {
-            let mut kept =
-                Kept { wordings: Wordings::new(options.keying.level), ..Kept::default() };
+            let mut kept = Kept::new(options.keying.level);
             let digester = || Digester::new(options.keying, &categories, &similar, gate);
-            let log = logs::read(paths, &options.read, progress, digester, |batch| {
-                kept.absorb(batch, options.keying.level)
-            })?;
+            let log =
+                logs::read(paths, &options.read, progress, digester, |batch| kept.absorb(batch))?;
             anyhow::Ok((log, kept))
         };
-        let (log, kept) = match options.sample.filter(|&rate| rate < 1.0) {
+        let (log, mut kept) = match options.sample.filter(|&rate| rate < 1.0) {
             None => pass(Gate::All)?,
             Some(rate) => {
                 let sieve = Sieve::new(rate, paths, options.keying, |gate| pass(gate).map(drop))?;
@@ -118,29 +102,24 @@ impl Traffic {
                 pass(Gate::Keep(&sieve))?
             }
         };
-        let in_time_order = |outcome: Outcome| {
-            let counts = |row: &RowId| {
-                let call = &log.calls[*row as usize];
-                call.outcome == outcome && !call.duplicate && kept.rows[*row as usize].has_prompt
-            };
-            let mut rows: Vec<_> = (0..log.calls.len() as RowId).filter(counts).collect();
-            rows.par_sort_by_key(|&row| log.calls[row as usize].time_ms);
-            rows
-        };
-        let (answered, refused) =
-            (in_time_order(Outcome::Answered), in_time_order(Outcome::Refused));
-        let times = answered.iter().filter_map(|&row| log.calls[row as usize].time_ms);
-        let gaps = times.clone().zip(times.clone().skip(1)).map(|(before, after)| after - before);
-        let are_dates = times.clone().nth(FEWEST_TO_TELL_DATES).is_some()
-            && gaps.clone().all(|gap| gap == 0 || gap >= SHORTEST_DAY_MS)
-            && 2 * gaps.clone().filter(|&gap| gap == 0).count() > answered.len()
-            && times.clone().all(|time| time % QUARTER_HOUR_MS == 0)
-            && gaps.clone().any(|gap| gap > 0);
+        if log.input.observed_cache_hits > Some(0) {
+            for (row, call) in log.calls.iter().enumerate() {
+                kept.rows[row].params = kept.rows[call.params_from as usize].params;
+            }
+        }
+        let (answered, refused) = rayon::join(
+            || timeline::in_order(&log.calls, Outcome::Answered),
+            || timeline::in_order(&log.calls, Outcome::Refused),
+        );
+        let is_named = |&row: &RowId| kept.rows[row as usize].user != Names::NONE;
+        let (coverage, has_users) = rayon::join(
+            || Coverage::of(answered.iter().filter_map(|&row| log.calls[row as usize].time_ms())),
+            || answered.iter().any(is_named),
+        );
         let traffic = Self {
-            has_times: times.clone().next().is_some() && !are_dates,
-            span_seconds: gaps.filter(|&gap| gap <= LONGEST_SILENCE_MS).sum::<i64>() as f64
-                / 1000.0,
-            has_users: answered.iter().any(|&row| kept.rows[row as usize].user != Names::NONE),
+            has_times: coverage.has_times,
+            span_seconds: coverage.seconds,
+            has_users,
             input: log.input,
             paraphrases: None,
             meanings: Vec::new(),
@@ -278,28 +257,13 @@ impl Traffic {
     }
 }
 
-impl Kept {
-    fn absorb(&mut self, batch: Batch, level: Level) {
-        let ids: Vec<_> = batch.names.iter().map(|name| self.names.id(name)).collect();
-        self.marks.append(batch.marks, self.rows.len() as RowId);
-        for (n, mut row) in batch.rows.into_iter().enumerate() {
-            for name in [&mut row.model, &mut row.user, &mut row.category] {
-                *name = ids[*name as usize];
-            }
-            self.answers.push(batch.answers.get(n));
-            if row.has_prompt {
-                self.wordings.offer(row.text[0], row.text_at(level), batch.prompts.get(n));
-            }
-            self.rows.push(row);
-        }
-    }
-}
-
+#[inline]
 fn hash(text: &str) -> u64 {
     xxh3_64(text.as_bytes())
 }
 
 /// One hash for two, in order.
+#[inline]
 fn mix(first: u64, second: u64) -> u64 {
     xxh3_64(&(u128::from(first) << 64 | u128::from(second)).to_le_bytes())
 }

@@ -2,40 +2,43 @@
 
 use foldhash::HashMap;
 
-#[derive(Debug)]
-pub struct Names {
-    ids: HashMap<Box<str>, u32>,
-    names: Vec<Box<str>>,
-}
+use super::hash;
+use super::texts::Strings;
 
-impl Default for Names {
-    fn default() -> Self {
-        Self { ids: HashMap::default(), names: vec!["".into()] }
-    }
+#[derive(Debug, Default)]
+pub struct Names {
+    /// By the name's hash.
+    ids: HashMap<u64, u32>,
+    names: Strings,
 }
 
 impl Names {
     /// The id of the empty name.
     pub const NONE: u32 = 0;
 
+    #[inline]
     pub fn id(&mut self, name: &str) -> u32 {
         if name.is_empty() {
             return Self::NONE;
         }
-        self.ids.get(name).copied().unwrap_or_else(|| {
-            let id = self.names.len() as u32;
-            self.ids.insert(name.into(), id);
-            self.names.push(name.into());
-            id
+        *self.ids.entry(hash(name)).or_insert_with(|| {
+            self.names.push(name);
+            self.names.len() as u32
         })
     }
 
     pub fn get(&self, id: u32) -> &str {
-        &self.names[id as usize]
+        id.checked_sub(1).map_or("", |n| self.names.get(n as usize))
     }
 
     /// In the order of their ids.
     pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.names.iter().map(|name| &**name)
+        (0..=self.names.len() as u32).map(|id| self.get(id))
+    }
+
+    /// None yet, with room for as many as these.
+    pub fn with_room_of(&self) -> Self {
+        let ids = HashMap::with_capacity_and_hasher(self.ids.len(), Default::default());
+        Self { ids, names: self.names.with_room_of() }
     }
 }

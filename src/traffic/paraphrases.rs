@@ -26,12 +26,7 @@ impl Paraphrases {
     /// The clusters of [`Traffic::answered`] at this step.
     pub fn clusters(&self, step: &Step) -> Clusters {
         Clusters::from_keys(
-            &self
-                .similar
-                .of
-                .iter()
-                .map(|&cluster| Self::leader(step, cluster).into())
-                .collect::<Vec<_>>(),
+            self.similar.of.iter().map(|&cluster| Self::leader(step, cluster).into()),
         )
     }
 }
@@ -60,7 +55,7 @@ impl Traffic {
                 .wordings
                 .get(self.wording(row))
                 .filter(|text| super::texts::is_whole(text, Level::Semantic));
-            (self.scoped(0, row, keying, Busters::default()), whole.unwrap_or(""))
+            (self.scope(row, keying, Busters::default()), whole.unwrap_or(""))
         };
         let sweep = semantic.cluster(
             &representatives.iter().map(prompt).collect::<Vec<_>>(),

@@ -35,15 +35,16 @@ pub enum Gate<'a> {
 
 impl Gate<'_> {
     /// `None` drops the request; otherwise, whether it was kept by luck.
-    pub fn admit(self, cluster: Option<u64>) -> Option<bool> {
+    #[inline]
+    pub fn admit(self, cluster: impl Fn() -> Option<u64>) -> Option<bool> {
         match self {
             Self::All => Some(false),
             Self::Count(counters) => {
-                counters[cluster? as usize % COUNTERS].fetch_add(1, Ordering::Relaxed);
+                counters[cluster()? as usize % COUNTERS].fetch_add(1, Ordering::Relaxed);
                 None
             }
-            Self::Keep(sieve) if sieve.is_hot[cluster? as usize % COUNTERS] => Some(false),
-            Self::Keep(sieve) => (mix(cluster?, 1) < sieve.bar).then_some(true),
+            Self::Keep(sieve) if sieve.is_hot[cluster()? as usize % COUNTERS] => Some(false),
+            Self::Keep(sieve) => (mix(cluster()?, 1) < sieve.bar).then_some(true),
         }
     }
 }

@@ -39,6 +39,11 @@ impl Strings {
         }
     }
 
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    #[inline]
     pub fn get(&self, n: usize) -> &str {
         &self.text[self.range(n)]
     }
@@ -98,18 +103,19 @@ pub struct AnswerSample {
 
 impl AnswerSample {
     /// Adds the next row's answer, or `""` for none.
+    #[inline]
     pub fn push(&mut self, answer: &str) {
-        let passes = |row: usize, bar: u64| mix(row as u64, 0) >= bar;
-        self.answers.push(if passes(self.answers.ends.len(), self.bar) { answer } else { "" });
+        self.answers.push(if passes(self.answers.len(), self.bar) { answer } else { "" });
         while self.answers.text.len() > ANSWER_BUDGET {
             self.bar += (u64::MAX - self.bar) / 3;
             self.answers.retain(|row| passes(row, self.bar));
         }
     }
 
-    /// Touches no text, which makes it far cheaper than [`Self::get`] on a large log.
-    pub fn has(&self, row: RowId) -> bool {
-        !self.answers.range(row as usize).is_empty()
+    /// Whether an answer that this row offered is still here.
+    #[inline]
+    pub fn keeps(&self, row: RowId) -> bool {
+        passes(row as usize, self.bar)
     }
 
     pub fn get(&self, row: RowId) -> Option<&str> {
@@ -119,6 +125,11 @@ impl AnswerSample {
     pub fn is_empty(&self) -> bool {
         self.answers.text.is_empty()
     }
+}
+
+#[inline]
+fn passes(row: usize, bar: u64) -> bool {
+    mix(row as u64, 0) >= bar
 }
 
 /// The text of prompts. At first all are kept; with each step past the budget, a prompt's
@@ -137,22 +148,23 @@ impl Wordings {
         Self { counters, ..Self::default() }
     }
 
-    pub fn offer(&mut self, wording: u64, cluster: u64, text: &str) {
-        if let Some(seen) = self.counters.get_mut(cluster as usize % COUNTERS) {
-            *seen = seen.saturating_add(1);
-            // A hot cluster's usual wordings turn up again, so most of its look-ups can be spared.
-            if *seen > 32 && !seen.is_multiple_of(13) {
-                return;
-            }
-            if (seen.ilog2() as usize)
-                < self.texts.text.len().saturating_sub(PROMPT_BUDGET) / PROMPT_BUDGET_STEP
-            {
-                return;
-            }
-        }
+    /// Counts a sighting of a cluster, and returns whether the prompt is worth keeping.
+    #[inline]
+    pub fn wants(&mut self, cluster: u64) -> bool {
+        let Some(seen) = self.counters.get_mut(cluster as usize % COUNTERS) else {
+            return true;
+        };
+        *seen = seen.saturating_add(1);
+        let steps = self.texts.text.len().saturating_sub(PROMPT_BUDGET) / PROMPT_BUDGET_STEP;
+        // A hot cluster's usual wordings turn up again, so most of its look-ups can be spared.
+        let is_due = (*seen <= 32) | seen.is_multiple_of(13);
+        is_due & (seen.ilog2() as usize >= steps)
+    }
+
+    pub fn keep(&mut self, wording: u64, text: &str) {
         self.by_hash.entry(wording).or_insert_with(|| {
             self.texts.push(text);
-            self.texts.ends.len() as u32 - 1
+            self.texts.len() as u32 - 1
         });
     }
 

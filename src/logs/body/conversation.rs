@@ -51,18 +51,24 @@ impl Purpose {
 }
 
 /// What the model was asked.
+#[derive(Clone, Copy)]
 pub struct Asked<'a> {
     pub prompt: Option<&'a str>,
     pub context: &'a [Message<'a>],
     pub params: &'a str,
+    /// As the request's parameters name them.
+    pub model: Value<'a>,
+    pub user: Value<'a>,
     pub lossy: bool,
+    /// Its messages were logged without the rest of the body.
+    pub lacks_params: bool,
 }
 
 pub struct Conversation<'a> {
     arena: &'a Arena,
     turns: ArenaVec<'a, (&'a str, &'a str)>,
     lossy: bool,
-    pub params: Params<'a>,
+    params: Params<'a>,
 }
 
 impl<'a> Conversation<'a> {
@@ -298,10 +304,11 @@ impl<'a> Conversation<'a> {
         self.turns.push(("assistant", self.arena.join(&part::tool_call(call, self.arena), " ")));
     }
 
-    /// Sets the last user message apart from the rest. Where the log lost something, the number of
-    /// `input_tokens` is all that can tell two requests apart, so it joins the context.
+    /// Sets the last user message apart from the rest. `params` were logged beside the body.
     #[inline]
-    pub fn finish(mut self, input_tokens: Option<u32>) -> Asked<'a> {
+    pub fn finish(mut self, params: [Value<'a>; 2]) -> Asked<'a> {
+        let has_whole_body = !self.params.model.is_null();
+        params.into_iter().for_each(|params| self.params.extend(params));
         let last = |role| self.turns.iter().rposition(|turn| turn.0 == role);
         let prompt = last("user").or_else(|| last("system").filter(|_| self.turns.len() == 1));
         let prompt = prompt.map(|index| self.turns.remove(index).1);
@@ -311,16 +318,16 @@ impl<'a> Conversation<'a> {
         let lossy = prompt.is_some_and(|text| {
             self.lossy || markers::is_cut(text) || self.turns.iter().any(is_lost)
         });
-        if let Some(tokens) = input_tokens.filter(|&tokens| lossy && tokens > 0) {
-            let note = self.arena.text(|out| out.extend(format!("{tokens} input tokens").bytes()));
-            self.turns.push(("attachment", note));
-        }
-        let context = self.turns.iter().map(|&(role, text)| Message { role, text: text.into() });
+        let context = self.turns.iter().map(|&(role, text)| Message { role, text });
+        let (model, user, params) = (self.params.model, self.params.user, self.params.into_text());
         Asked {
             prompt,
             context: self.arena.collect(context),
-            params: self.params.into_text(),
+            params,
+            model,
+            user,
             lossy,
+            lacks_params: params.is_empty() && !has_whole_body,
         }
     }
 }

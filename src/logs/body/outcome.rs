@@ -38,6 +38,15 @@ const LASTING: [&str; 11] = [
 /// `reply_error` is the error object of the response body.
 #[inline]
 pub fn of<'a>(fields: &Fields<'a>, reply_error: Value<'a>, arena: &'a Arena) -> Outcome {
+    let signs = [Field::Status, Field::Error, Field::SpanStatus, Field::Success];
+    if fields.has_any(signs) || !reply_error.is_null() {
+        by_signs(fields, reply_error, arena)
+    } else {
+        Outcome::Answered
+    }
+}
+
+fn by_signs<'a>(fields: &Fields<'a>, reply_error: Value<'a>, arena: &'a Arena) -> Outcome {
     let status = fields[Field::Status];
     let code = http_code(status);
     if let Some(outcome) = code.and_then(by_code) {

@@ -37,10 +37,10 @@ const ENVELOPE: [&str; 27] = [
     "streamed_data",
 ];
 
+#[derive(Clone, Copy, Default)]
 pub struct Reply<'a> {
-    arena: &'a Arena,
-    texts: ArenaVec<'a, &'a str>,
-    tool_calls: ArenaVec<'a, &'a str>,
+    /// The answer's text, followed by its tool calls.
+    pub answer: Option<&'a str>,
     pub tokens: Tokens,
     pub id: Value<'a>,
     pub model: Value<'a>,
@@ -50,29 +50,32 @@ pub struct Reply<'a> {
 }
 
 impl<'a> Reply<'a> {
+    #[inline]
     pub fn read(response: Value<'a>, arena: &'a Arena) -> Self {
-        let mut reply = Self {
-            arena,
-            texts: arena.vec(1),
-            tool_calls: arena.vec(0),
-            tokens: Tokens::default(),
-            id: Value::Null,
-            model: Value::Null,
-            created: Value::Null,
-            latency_ms: Value::Null,
-            error: Value::Null,
-        };
-        reply.body(response, true);
-        reply
+        let mut reader =
+            Reader { arena, texts: arena.vec(1), tool_calls: arena.vec(0), reply: Self::default() };
+        reader.body(response, true);
+        let Reader { mut texts, tool_calls, reply, .. } = reader;
+        texts.extend(tool_calls);
+        let text = (!texts.is_empty()).then(|| arena.join(&texts, ""));
+        Self { answer: text.filter(|text| !markers::is_redaction(text)), ..reply }
     }
+}
 
-    /// The answer's text, followed by its tool calls.
-    pub fn answer(&mut self) -> Option<&'a str> {
-        self.texts.append(&mut self.tool_calls);
-        let text = (!self.texts.is_empty()).then(|| self.arena.join(&self.texts, ""));
-        text.filter(|text| !markers::is_redaction(text))
-    }
+/// Whether `text` is the server-sent events of a streamed answer.
+#[inline]
+pub fn is_event_stream(text: &str) -> bool {
+    text.starts_with("data:") || text.starts_with("event:")
+}
 
+struct Reader<'a> {
+    arena: &'a Arena,
+    texts: ArenaVec<'a, &'a str>,
+    tool_calls: ArenaVec<'a, &'a str>,
+    reply: Reply<'a>,
+}
+
+impl<'a> Reader<'a> {
     fn body(&mut self, body: Value<'a>, is_outermost: bool) {
         let opened =
             body.scalar().and_then(|text| json::embedded(text, self.arena)).unwrap_or(body);
@@ -80,7 +83,7 @@ impl<'a> Reply<'a> {
             |value: &Value<'_>| value.members().iter().any(|(key, _)| ENVELOPE.contains(key));
         match opened {
             Value::Null => {}
-            Value::Text(text) if text.starts_with("data:") || text.starts_with("event:") => {
+            Value::Text(text) if is_event_stream(text) => {
                 let events = text.lines().filter_map(|line| line.strip_prefix("data:"));
                 for event in events.filter_map(|event| json::embedded(event, self.arena)) {
                     self.visit(event);
@@ -132,16 +135,18 @@ impl<'a> Reply<'a> {
                 | "contentBlockDelta" | "partial_json" | "llm_output" => self.visit(value),
                 "tool_calls" => value.items().iter().for_each(|&call| self.tool_call(call)),
                 "usage" | "usageMetadata" | "usage_metadata" | "token_usage" => {
-                    self.tokens = self.tokens.max(Tokens::read(value, self.arena))
+                    self.reply.tokens = self.reply.tokens.max(Tokens::read(value, self.arena))
                 }
                 "metadata" => {
-                    self.tokens = self.tokens.max(Tokens::read(value.get("usage"), self.arena));
-                    self.latency_ms = self.latency_ms.or(value.get("metrics").get("latency_ms"));
+                    self.reply.tokens =
+                        self.reply.tokens.max(Tokens::read(value.get("usage"), self.arena));
+                    self.reply.latency_ms =
+                        self.reply.latency_ms.or(value.get("metrics").get("latency_ms"));
                 }
                 "metrics" | "amazon-bedrock-invocationMetrics" => {
-                    self.latency_ms = value.first_of(&["latency_ms", "invocation_latency"])
+                    self.reply.latency_ms = value.first_of(&["latency_ms", "invocation_latency"])
                 }
-                "error" => self.error = value,
+                "error" => self.reply.error = value,
                 _ => {}
             }
             // Some objects give their text twice, as `text` and as `message`.
@@ -152,9 +157,9 @@ impl<'a> Reply<'a> {
         for &(key, value) in object.members() {
             // Set last, so that the outermost object wins over the items in it.
             match (key, value) {
-                ("id" | "responseId", Value::Text(_)) => self.id = value,
-                ("model" | "modelVersion", Value::Text(_)) => self.model = value,
-                ("created" | "created_at" | "createTime", _) => self.created = value,
+                ("id" | "responseId", Value::Text(_)) => self.reply.id = value,
+                ("model" | "modelVersion", Value::Text(_)) => self.reply.model = value,
+                ("created" | "created_at" | "createTime", _) => self.reply.created = value,
                 _ => {}
             }
         }

@@ -20,13 +20,13 @@ impl Tokens {
         let (mut total, mut reasoning, mut thoughts) = (None, 0, 0);
         let (mut cache_is_apart, mut input_is_whole) = (false, false);
         for &(key, value) in usage.members() {
-            let count = || number::count(value).ok().flatten();
+            let count = number::count(value).ok().flatten();
             match names::snake(key, arena) {
                 "prompt_tokens" | "prompt_token" | "prompt_token_count" | "prompt" => {
-                    (tokens.input, input_is_whole) = (count(), true);
+                    (tokens.input, input_is_whole) = (count, true);
                 }
                 "input_tokens" | "input_token_count" | "input" | "in" => {
-                    tokens.input = tokens.input.or(count())
+                    tokens.input = tokens.input.or(count)
                 }
                 "completion_tokens"
                 | "completion_token"
@@ -35,12 +35,12 @@ impl Tokens {
                 | "output_tokens"
                 | "output_token_count"
                 | "output"
-                | "out" => tokens.output = count(),
-                "total_tokens" | "total" => total = count(),
-                "thoughts_token_count" => thoughts = count().unwrap_or(0),
-                "output_reasoning_tokens" | "output_reasoning" => reasoning = count().unwrap_or(0),
+                | "out" => tokens.output = count,
+                "total_tokens" | "total" => total = count,
+                "thoughts_token_count" => thoughts = count.unwrap_or(0),
+                "output_reasoning_tokens" | "output_reasoning" => reasoning = count.unwrap_or(0),
                 "cached_content_token_count" | "cached_tokens" => {
-                    tokens.cache_read = count().unwrap_or(0)
+                    tokens.cache_read = count.unwrap_or(0)
                 }
                 "prompt_tokens_details" | "input_tokens_details" | "input_token_details" => {
                     let cached = number::count(value.first_of(&["cached_tokens", "cache_read"]));
@@ -51,13 +51,13 @@ impl Tokens {
                 | "input_cached_tokens"
                 | "input_cache_read" => {
                     (tokens.cache_read, cache_is_apart) =
-                        (tokens.cache_read.max(count().unwrap_or(0)), true);
+                        (tokens.cache_read.max(count.unwrap_or(0)), true);
                 }
                 "cache_creation_input_tokens"
                 | "cache_write_input_tokens"
                 | "cache_write_input_token_count"
                 | "input_cache_creation" => {
-                    (tokens.cache_write, cache_is_apart) = (count().unwrap_or(0), true);
+                    (tokens.cache_write, cache_is_apart) = (count.unwrap_or(0), true);
                 }
                 _ => {}
             }

@@ -1,13 +1,17 @@
 //! What each product calls the parts of a call. A format is a table of field paths.
 
+mod fields;
 mod plan;
 pub mod spans;
 mod table;
 
-pub use plan::{Fields, Plan, Plans, SourceSet};
+pub use fields::Fields;
+pub use plan::{Plan, Plans, SourceSet};
 
 /// A part of a call that a format can point to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::EnumCount, strum::VariantArray,
+)]
 pub enum Field {
     /// What sort of record it is, where only some are calls.
     Kind,
@@ -72,8 +76,6 @@ pub enum Field {
 }
 
 impl Field {
-    const COUNT: usize = Self::HitOrigin as usize + 1;
-
     /// The names under which users map fields, and under which reports show them.
     const NAMED: [(&str, &[Self]); 19] = [
         ("time", &[Self::Time]),
@@ -96,6 +98,25 @@ impl Field {
         ("status", &[Self::Status]),
         ("cache_hit", &[Self::Hit, Self::HitOrigin]),
     ];
+
+    /// Whether it holds one name, time or number, whose value has no bearing on how the record's
+    /// other fields are found and opened.
+    pub fn is_single_value(self) -> bool {
+        use Field::*;
+        !matches!(
+            self,
+            Kind | Request
+                | Prompt
+                | MaybePrompt
+                | Url
+                | System
+                | History
+                | Params
+                | Param
+                | Response
+                | Usage
+        )
+    }
 
     pub fn named(name: &str) -> Result<Self, String> {
         let usual = match name {

@@ -1,13 +1,12 @@
 //! Finds a record's format and fields. Records with the same keys share the search.
 
 use std::hash::{BuildHasher, Hasher};
-use std::ops::Index;
 use std::rc::Rc;
 
 use foldhash::HashMap;
 
 use super::table::{PLAIN, products};
-use super::{Calls, Field, Format};
+use super::{Calls, Field, Fields, Format};
 use crate::logs::syntax::{Arena, Member, Value, names};
 
 /// Keys that never repeat must not fill the memory with plans.
@@ -135,15 +134,18 @@ impl<'o> Plan<'o> {
         self.sources.len()
     }
 
-    /// Picks the fields out of a record, and says where they were found.
+    /// Picks the fields out of a record into `fields`, and says where they were found.
     #[inline]
-    pub fn fields<'a>(&self, record: &mut [Member<'a>], arena: &'a Arena) -> (Fields<'a>, SourceSet)
+    pub fn fill<'a>(
+        &self,
+        fields: &mut Fields<'a>,
+        record: &mut [Member<'a>],
+        arena: &'a Arena,
+    ) -> SourceSet
     where
         'o: 'a,
     {
-        let (mut slots, mut found) = ([0; Field::COUNT], SourceSet::default());
-        let (mut values, mut params) = (arena.vec(self.sources.len() + 2), arena.vec(0));
-        values.push(Value::Null);
+        let (mut found, mut params) = (SourceSet::default(), arena.vec(0));
         for (index, &Source { field, path, ref place }) in self.sources.iter().enumerate() {
             if found.fields >> field as usize & 1 == 1 {
                 continue;
@@ -152,7 +154,7 @@ impl<'o> Plan<'o> {
             if value.is_blank() {
                 // An empty answer is an answer, and a hit field that is null tells of a miss.
                 value = match (field, value, place) {
-                    _ if slots[field as usize] != 0 => continue,
+                    _ if !fields[field].is_null() => continue,
                     (Field::Response, Value::Text(""), _)
                     | (Field::Hit | Field::HitOrigin, _, Place::Member(_, "")) => Value::Text(""),
                     _ => continue,
@@ -164,14 +166,12 @@ impl<'o> Plan<'o> {
                 found.fields |= 1 << field as usize;
                 found.sources |= 1_u64.checked_shl(index as u32).unwrap_or(0);
             }
-            slots[field as usize] = values.len() as u8;
-            values.push(value);
+            fields[field] = value;
         }
         if !params.is_empty() {
-            slots[Field::Param as usize] = values.len() as u8;
-            values.push(Value::Object(params.into_bump_slice()));
+            fields[Field::Param] = Value::Object(params.into_bump_slice());
         }
-        (Fields { slots, values: values.into_bump_slice() }, found)
+        found
     }
 
     pub fn paths(&self, found: SourceSet) -> impl Iterator<Item = (Field, &'o str)> {
@@ -193,49 +193,6 @@ impl<'o> Plan<'o> {
             let mut values = places.iter().map(|place| place.value(record, arena));
             values.find(|value| !value.is_null())
         })
-    }
-}
-
-/// The fields of one record. One that it lacks is null.
-#[derive(Clone, Copy)]
-pub struct Fields<'a> {
-    /// For each field, an index into `values`, whose first is null.
-    slots: [u8; Field::COUNT],
-    values: &'a [Value<'a>],
-}
-
-impl<'a> Index<Field> for Fields<'a> {
-    type Output = Value<'a>;
-
-    #[inline(always)]
-    fn index(&self, field: Field) -> &Value<'a> {
-        &self.values[usize::from(self.slots[field as usize])]
-    }
-}
-
-impl<'a> Fields<'a> {
-    /// Takes what it lacks from the record around it. A product's record lacks at most a time.
-    pub fn inherit(&mut self, outer: &Self, format: &Format, arena: &'a Arena) {
-        let request = Field::Request as usize..=Field::Url as usize;
-        let mut values = arena.vec(self.values.len() + outer.values.len());
-        values.extend_from_slice(self.values);
-        for (index, (own, slot)) in self.slots.iter_mut().zip(outer.slots).enumerate() {
-            if *own == 0
-                && slot != 0
-                && (index == Field::Time as usize || format.is_plain() && !request.contains(&index))
-            {
-                *own = values.len() as u8;
-                values.push(outer.values[usize::from(slot)]);
-            }
-        }
-        self.values = values.into_bump_slice();
-    }
-
-    /// Only the time: what a wrapper knows about the line in it.
-    pub fn of_time(time: Value<'a>, arena: &'a Arena) -> Self {
-        let mut slots = [0; Field::COUNT];
-        slots[Field::Time as usize] = 1;
-        Self { slots, values: arena.copy(&[Value::Null, time]) }
     }
 }
 

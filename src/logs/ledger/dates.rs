@@ -15,12 +15,12 @@ pub fn settle(entries: &mut Entries, files: &[File], options: &ReadOptions) -> a
     for (index, second) in std::mem::take(&mut entries.doubts) {
         let call = &mut entries.calls[index as usize];
         if takes_second[call.file as usize] {
-            call.time_ms = Some(second);
+            call.time_ms = second;
         }
         if options
             .period
             .as_ref()
-            .zip(call.time_ms)
+            .zip(call.time_ms())
             .is_some_and(|(period, ms)| !period.contains(&ms))
         {
             entries.leave_out(index);

@@ -38,7 +38,7 @@ pub fn groups(keys: &mut [Key]) -> impl Iterator<Item = &mut [Key]> {
 
 fn merge(entries: &mut Entries, keys: &mut [Key], are_one: fn(&Entries, u32, u32) -> bool) {
     for group in groups(keys) {
-        group.sort_by_key(|&(_, call)| entries.calls[call as usize].time_ms);
+        group.sort_by_key(|&(_, call)| entries.calls[call as usize].time_ms());
         let mut kept: Option<u32> = None;
         for &mut (_, call) in group {
             if entries.calls[call as usize].duplicate {
@@ -55,11 +55,11 @@ fn keep_fuller(entries: &mut Entries, first: u32, second: u32) -> u32 {
     let detail = |call: u32| {
         let (facts, call) = (entries.facts_of(call), &entries.calls[call as usize]);
         (
-            facts.has_prompt,
+            call.has_prompt,
             !facts.lossy,
-            call.price.is_some(),
+            call.price().is_some(),
             facts.tokens.any(),
-            call.latency_ms.is_some(),
+            call.latency_ms > 0,
         )
     };
     let (fuller, other) =
@@ -95,9 +95,9 @@ fn merge_nested_spans(entries: &mut Entries) {
 /// must agree too.
 fn have_one_start(entries: &Entries, earlier: u32, later: u32) -> bool {
     let (earlier, later) = (&entries.calls[earlier as usize], &entries.calls[later as usize]);
-    match earlier.time_ms.zip(later.time_ms) {
+    match earlier.time_ms().zip(later.time_ms()) {
         Some((first, second)) if earlier.file != later.file => second - first < CLOCK_SLACK_MS,
-        _ => earlier.time_ms == later.time_ms,
+        _ => earlier.time_ms() == later.time_ms(),
     }
 }
 
@@ -105,13 +105,13 @@ fn have_one_start(entries: &Entries, earlier: u32, later: u32) -> bool {
 fn are_one_answer(entries: &Entries, earlier: u32, later: u32) -> bool {
     let (first, second) = (entries.facts_of(earlier), entries.facts_of(later));
     let (earlier, later) = (&entries.calls[earlier as usize], &entries.calls[later as usize]);
-    let Some((start, later_start)) = earlier.time_ms.zip(later.time_ms) else {
+    let Some((start, later_start)) = earlier.time_ms().zip(later.time_ms()) else {
         return false;
     };
     // The event that carries a span's content is written as the span ends.
-    let slack = if first.has_prompt == second.has_prompt { 0 } else { CLOCK_SLACK_MS };
-    let overlap = later_start - start
-        < i64::from(earlier.latency_ms.unwrap_or(0)).max(first.is_traced.into()) + slack;
+    let slack = if earlier.has_prompt == later.has_prompt { 0 } else { CLOCK_SLACK_MS };
+    let overlap =
+        later_start - start < i64::from(earlier.latency_ms).max(first.is_traced.into()) + slack;
 
     let have_two_witnesses = first.is_traced && second.is_traced || earlier.file != later.file;
     let has_hit = earlier.cache_hit == Some(true) || later.cache_hit == Some(true);
@@ -135,7 +135,7 @@ fn copies_in_overlaps(fingerprints: &mut [Key], calls: &[Call]) -> Vec<u32> {
     let times = |file: u32| {
         let own = &calls[calls.partition_point(|call| call.file < file)
             ..calls.partition_point(|call| call.file <= file)];
-        own.iter().filter_map(|call| call.time_ms)
+        own.iter().filter_map(|call| call.time_ms())
     };
     copies.retain(|&(earlier, later), matched| {
         let common = times(earlier).min().max(times(later).min())
@@ -143,7 +143,7 @@ fn copies_in_overlaps(fingerprints: &mut [Key], calls: &[Call]) -> Vec<u32> {
         let within = |file| times(file).filter(|&ms| common.contains(&Some(ms))).count();
         // One equal line where a log was rotated within a second proves nothing.
         let is_telling = matched.len() > 1
-            || calls[matched[0] as usize].time_ms.is_some_and(|ms| ms % 1000 != 0);
+            || calls[matched[0] as usize].time_ms().is_some_and(|ms| ms % 1000 != 0);
         is_telling && 2 * matched.len() > within(earlier).min(within(later))
     });
     let mut copies: Vec<_> =

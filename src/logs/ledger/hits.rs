@@ -21,7 +21,7 @@ pub fn link(entries: &mut Entries) -> HashMap<u32, u32> {
     };
     // The answer's id is the surer tie, so it comes last and overwrites the other.
     for group in groups(&mut entries.requests).chain(groups(&mut entries.responses)) {
-        group.sort_by_key(|&(_, call)| calls[call as usize].time_ms);
+        group.sort_by_key(|&(_, call)| calls[call as usize].time_ms());
         let in_order = || group.iter().map(|key| key.1);
         let mut latest_miss = in_order().find(is_miss);
         for call in in_order() {

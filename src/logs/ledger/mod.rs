@@ -69,7 +69,7 @@ impl<'o> Ledger<'o> {
         let duplicates = duplicates::leave_out(&mut entries);
 
         let kept =
-            entries.calls.iter().filter(|call| !call.duplicate).filter_map(|call| call.time_ms);
+            entries.calls.iter().filter(|call| !call.duplicate).filter_map(|call| call.time_ms());
         let span = kept.fold(entries.dropped_span, |span, ms| {
             Some(span.map_or((ms, ms), |(first, last)| (first.min(ms), last.max(ms))))
         });

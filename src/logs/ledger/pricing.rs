@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 use crate::logs::findings::{Entries, Facts};
-use crate::logs::{Outcome, Prices};
+use crate::logs::{Call, Outcome, Prices};
 
 /// Returns the models of the answered calls that remain without a price.
 pub fn fill(
@@ -41,11 +41,11 @@ pub fn fill(
     let mut estimates = vec![(0.0, 0.0); models.list.len()];
     for facts in facts.iter() {
         let call = &mut calls[facts.call as usize];
-        if call.price.is_none()
+        if call.price().is_none()
             && call.cache_hit != Some(true)
             && let Some(usd) = by_list(facts).or_else(|| by_log(facts))
         {
-            call.price = Some(usd as f32);
+            call.price = usd as f32;
             let (sum, count) = estimates[facts.model as usize];
             estimates[facts.model as usize] = (sum + usd, count + 1.0);
         }
@@ -53,7 +53,7 @@ pub fn fill(
     let mut unpriced = BTreeSet::new();
     for facts in facts.iter() {
         let call = calls[facts.call as usize];
-        let mut price = call.price;
+        let mut price = call.price();
         if call.cache_hit == Some(true) {
             let (sum, count) = estimates[facts.model as usize];
             let by_model = || {
@@ -62,11 +62,12 @@ pub fn fill(
                     .or(costs(facts).mean())
                     .or(crate::units::ratio(sum, count))
             };
-            let as_miss = origins.get(&facts.call).and_then(|&origin| calls[origin as usize].price);
+            let as_miss =
+                origins.get(&facts.call).and_then(|&origin| calls[origin as usize].price());
             let as_miss = as_miss.or_else(|| by_model().map(|usd| usd as f32));
             // Some logs give a hit its full price, and others the small one of the look-up.
             price = price.filter(|&own| own >= as_miss.unwrap_or(0.0) / 2.0).or(as_miss);
-            calls[facts.call as usize].price = price;
+            calls[facts.call as usize].price = price.unwrap_or(Call::NO_PRICE);
         }
         if price.is_none() && call.outcome == Outcome::Answered && !call.duplicate {
             unpriced.insert(models.list[facts.model as usize].name.as_str());

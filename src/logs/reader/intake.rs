@@ -92,7 +92,6 @@ impl<'r, 'o, D: Digest> Intake<'r, 'o, D> {
         self.findings.notes.others += 1;
     }
 
-    #[inline]
     pub fn call(&mut self, record: &Record<'_>, format: &'static Format, line: u32) {
         let request = &record.request;
         let times = record.time.map(|time| self.readings(time, line));
@@ -115,13 +114,14 @@ impl<'r, 'o, D: Digest> Intake<'r, 'o, D> {
         let entries = &mut self.findings.entries;
         let index = entries.calls.len() as u32;
         let call = Call {
-            time_ms: times.map(|[first, _]| first),
-            latency_ms: record.latency_ms,
-            price: record.cost.map(|usd| usd as f32),
+            time_ms: times.map_or(Call::NO_TIME, |[first, _]| first),
+            latency_ms: record.latency_ms.unwrap_or(0),
+            price: record.cost.map_or(Call::NO_PRICE, |usd| usd as f32),
             file: self.findings.source.index,
             line,
             params_from: index,
             outcome: record.outcome,
+            has_prompt: request.prompt.is_some(),
             cache_hit: record.cache_hit,
             duplicate: false,
         };
@@ -139,7 +139,6 @@ impl<'r, 'o, D: Digest> Intake<'r, 'o, D> {
             model,
             tokens: record.tokens,
             prompt_hash: whole_prompt.map_or(0, |prompt| hash(prompt) as u32),
-            has_prompt: request.prompt.is_some(),
             lossy: request.lossy,
             lacks_params: record.lacks_params,
             is_traced: format.traces,
@@ -148,16 +147,15 @@ impl<'r, 'o, D: Digest> Intake<'r, 'o, D> {
         let doubt =
             times.filter(|[first, second]| first != second).map(|[_, second]| (index, second));
         if !self.digest.add(request) {
-            call.time_ms
-                .filter(|_| doubt.is_none())
-                .into_iter()
-                .for_each(|ms| entries.note_dropped(ms));
+            if let (Some(ms), None) = (call.time_ms(), doubt) {
+                entries.note_dropped(ms);
+            }
             return;
         }
         entries.calls.push(call);
         entries.doubts.extend(doubt);
         let has_keys = self.keys(record, format, &call);
-        if has_keys || doubt.is_some() || call.price.is_none() || call.cache_hit == Some(true) {
+        if has_keys || doubt.is_some() || call.price().is_none() || call.cache_hit == Some(true) {
             self.findings.entries.facts.push(facts);
         }
     }
@@ -186,16 +184,16 @@ impl<'r, 'o, D: Digest> Intake<'r, 'o, D> {
             (&record.request, call.params_from, &mut self.findings.entries);
         if record.cache_hit.is_some() && request.prompt.is_some() {
             let context =
-                request.context.iter().fold(0, |seed, message| hash((seed, &message.text)));
+                request.context.iter().fold(0, |seed, message| hash((seed, message.text)));
             entries.requests.push((hash((request.model, request.prompt, context)), index));
         }
         entries.responses.extend(record.response_id.map(|id| (hash(id), index)));
         // A cache replays an answer's id, so that names a call only together with its millisecond.
         let is_exact =
-            call.time_ms.is_some_and(|ms| ms % 1000 != 0) && record.cache_hit != Some(true);
-        let own_id = record
-            .id
-            .filter(|id| !format.is_plain() || id.len() >= MIN_ID_LENGTH && call.time_ms.is_some());
+            call.time_ms().is_some_and(|ms| ms % 1000 != 0) && record.cache_hit != Some(true);
+        let own_id = record.id.filter(|id| {
+            !format.is_plain() || id.len() >= MIN_ID_LENGTH && call.time_ms().is_some()
+        });
         let answer_id = record.response_id.filter(|id| is_exact && id.len() >= 2 * MIN_ID_LENGTH);
         let asked = (request.model, request.prompt, record.outcome as u8);
         if let Some(id) = own_id {
@@ -208,10 +206,10 @@ impl<'r, 'o, D: Digest> Intake<'r, 'o, D> {
         }
         entries
             .ids
-            .extend(answer_id.map(|id| (hash((id, asked, call.time_ms, request.user)), index)));
-        let may_overlap = self.has_several_files && call.time_ms.is_some();
+            .extend(answer_id.map(|id| (hash((id, asked, call.time_ms(), request.user)), index)));
+        let may_overlap = self.has_several_files && call.time_ms().is_some();
         if may_overlap {
-            let rest = (record.id, request.user, request.answer, call.time_ms, call.latency_ms);
+            let rest = (record.id, request.user, request.answer, call.time_ms(), call.latency_ms);
             entries.fingerprints.push((hash((asked, rest)), index));
         }
         may_overlap || record.response_id.is_some()

@@ -2,6 +2,7 @@
 
 mod intake;
 mod search;
+mod stencil;
 
 use std::ops::Range;
 
@@ -15,23 +16,30 @@ use super::{Digest, ReadOptions};
 use intake::Intake;
 pub use search::LINE_KEYS;
 use search::{Found, Position, Search};
+use stencil::Stencils;
 
 /// Stands in for each byte that is not UTF-8.
 const SUBSTITUTE: u8 = 0x1A;
 const NOT_UTF_8: Found = Found::Broken("not valid UTF-8 (name the encoding with --encoding)");
+
+/// After a chunk in which stencils were of no use, this many are read without.
+const STENCIL_PAUSE: u8 = 15;
 
 pub struct Reader<'o, D> {
     options: &'o ReadOptions,
     has_several_files: bool,
     digest: D,
     plans: Plans<'o>,
-    arena: Arena,
+    /// For one record, and for one chunk.
+    arenas: [Arena; 2],
+    /// How many more chunks are read without trying stencils.
+    pause: u8,
 }
 
 impl<'o, D: Digest> Reader<'o, D> {
     pub fn new(options: &'o ReadOptions, has_several_files: bool, digest: D) -> Self {
         let plans = Plans::new(&options.mapping, &options.fields);
-        Self { options, has_several_files, digest, plans, arena: Arena::default() }
+        Self { options, has_several_files, digest, plans, arenas: Default::default(), pause: 0 }
     }
 
     pub fn read(&mut self, chunk: Chunk, bytes: &mut [u8]) -> (Findings, D::Batch) {
@@ -42,13 +50,22 @@ impl<'o, D: Digest> Reader<'o, D> {
         let intake = Intake::new(&chunk, self.options, self.has_several_files, &mut self.digest);
         let position = Position::new(text, chunk.first_line);
         let search = Search::new(&mut self.plans, intake, position);
-        let mut records = Records { search, arena: &mut self.arena, text, is_damaged };
+        let [arena, lasting] = &mut self.arenas;
+        lasting.reset();
+        let is_usual =
+            !is_damaged && self.options.line_regex.is_none() && self.options.fields.is_empty();
+        let stencils = Stencils::new(lasting, is_usual && self.pause == 0);
+        let mut records = Records { search, stencils, arena, text, is_damaged };
         match &chunk.source.layout {
             Layout::Lines => records.lines(),
             Layout::Container(runtime) => records.pieces(*runtime),
             Layout::Document => records.objects(&chunk.records),
             Layout::Table(table) => records.rows(table),
         }
+        self.pause = match self.pause {
+            0 if records.stencils.are_given_up() => STENCIL_PAUSE,
+            pause => pause.saturating_sub(1),
+        };
         (records.search.intake.findings, self.digest.take_batch())
     }
 }
@@ -65,12 +82,13 @@ fn repair(bytes: &mut [u8]) -> &str {
 
 struct Records<'r, 'o, D> {
     search: Search<'r, 'o, D>,
+    stencils: Stencils<'r>,
     arena: &'r mut Arena,
     text: &'r str,
     is_damaged: bool,
 }
 
-impl<'r, D: Digest> Records<'r, '_, D> {
+impl<'r, 'o, D: Digest> Records<'r, 'o, D> {
     fn is_damaged(&self, record: &str) -> bool {
         self.is_damaged && record.as_bytes().contains(&SUBSTITUTE)
     }
@@ -86,13 +104,7 @@ impl<'r, D: Digest> Records<'r, '_, D> {
     fn lines(&mut self) {
         for (number, line) in self.numbered_lines() {
             self.search.position.line = number;
-            self.arena.reset();
-            let found = if self.is_damaged(line) {
-                NOT_UTF_8
-            } else {
-                self.search.line(line, None, 0, self.arena)
-            };
-            self.search.report(found);
+            self.record(line, |search, arena| search.line(line, None, 0, arena));
         }
     }
 
@@ -100,15 +112,28 @@ impl<'r, D: Digest> Records<'r, '_, D> {
         self.search.position.follows_objects = true;
         for range in ranges {
             self.search.position.move_to(range.start);
-            self.arena.reset();
             let object = self.text.get(range.clone()).unwrap_or("");
-            let found = match json::parse(object, self.arena) {
-                _ if self.is_damaged(object) => NOT_UTF_8,
-                Ok((value, _)) => self.search.value(value, None, 0, self.arena),
+            self.record(object, |search, arena| match json::parse(object, arena) {
+                Ok((value, _)) => search.value(value, None, 0, arena),
                 Err(fault) => Found::Broken(fault.cause()),
-            };
-            self.search.report(found);
+            });
         }
+    }
+
+    /// Reads a record through a stencil if one fits it, and otherwise with `read`.
+    fn record(
+        &mut self,
+        text: &'r str,
+        read: impl FnOnce(&mut Search<'r, 'o, D>, &Arena) -> Found,
+    ) {
+        if self.stencils.read(text, &mut self.search.intake, self.search.position.line) {
+            return;
+        }
+        self.arena.reset();
+        let found =
+            if self.is_damaged(text) { NOT_UTF_8 } else { read(&mut self.search, self.arena) };
+        self.search.report(found);
+        self.stencils.learn(text, self.search.plans);
     }
 
     fn pieces(&mut self, runtime: Runtime) {
@@ -130,7 +155,7 @@ impl<'r, D: Digest> Records<'r, '_, D> {
             output.push_str(piece.text);
             if piece.is_final {
                 self.search.position.line = *first_line;
-                let outer = Fields::of_time(Value::Text(piece.time), self.arena);
+                let outer = Fields::of_time(Value::Text(piece.time));
                 let found = if self.is_damaged(output) {
                     NOT_UTF_8
                 } else {

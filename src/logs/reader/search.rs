@@ -1,11 +1,9 @@
 //! Looks for calls in a line or a value, through whatever envelopes and wrappers are around them.
 
-use std::borrow::Cow;
-
 use super::intake::Intake;
 use crate::logs::Digest;
-use crate::logs::formats::{Field, Fields, Plan, Plans, spans};
-use crate::logs::record::{Draft, Verdict};
+use crate::logs::formats::{Field, Fields, Plans, spans};
+use crate::logs::record::{Draft, Record, Verdict};
 use crate::logs::syntax::{Arena, Member, Value, access, json, names, scan, time};
 
 /// Under these keys, log shippers keep a line of a program's output.
@@ -66,7 +64,7 @@ impl<'r> Position<'r> {
 }
 
 pub struct Search<'r, 'o, D> {
-    plans: &'r mut Plans<'o>,
+    pub plans: &'r mut Plans<'o>,
     pub intake: Intake<'r, 'o, D>,
     pub position: Position<'r>,
 }
@@ -145,7 +143,7 @@ impl<'r, 'o, D: Digest> Search<'r, 'o, D> {
             || time.is_some()
             || self.intake.options.line_regex.is_some()
             || prefix.split([' ', ':']).take(5).any(is_level);
-        let own = time.map(|time| Fields::of_time(Value::Text(time), arena));
+        let own = time.map(|time| Fields::of_time(Value::Text(time)));
         // After a quote, the brace is inside a record whose start was lost.
         match start.filter(|_| !prefix.contains("\":")) {
             Some(start) => match self.json(&line[start..], own.as_ref().or(outer), depth, arena) {
@@ -247,9 +245,10 @@ impl<'r, 'o, D: Digest> Search<'r, 'o, D> {
     {
         let members = spans::flatten(original, arena).unwrap_or_else(|| arena.copy(original));
         let plan = self.plans.of(members);
-        let (mut fields, found) = plan.fields(members, arena);
+        let mut fields = Fields::default();
+        let found = plan.fill(&mut fields, members, arena);
         if let Some(outer) = outer {
-            fields.inherit(outer, plan.format, arena);
+            fields.inherit(outer, plan.format);
         }
         let draft = Draft::new(&plan, &fields, arena);
         // One familiar name deep inside a record, as in `db.query`, is not enough.
@@ -278,8 +277,9 @@ impl<'r, 'o, D: Digest> Search<'r, 'o, D> {
                 }
             }
         }
-        let extras = self.extras(&plan, members, arena);
-        let record = draft.finish(&fields, extras, self.intake.locale(plan.format), arena);
+        let extras = plan.extras(members, arena).map(|value| Some(value?.to_text(arena)));
+        let (extras, bodies) = (arena.collect(extras), draft.finish(&fields, arena));
+        let record = Record::new(&fields, &bodies, extras, self.intake.locale(plan.format), arena);
         // A spreadsheet's row of totals or units has neither.
         if self.intake.is_table()
             && record.request.prompt.is_none()
@@ -308,13 +308,9 @@ impl<'r, 'o, D: Digest> Search<'r, 'o, D> {
         let mut result = Found::Unrelated;
         for &(key, value) in members {
             let found = match value {
-                Value::Text(line) if depth < MAX_DEPTH && names::is_among(key, &LINE_KEYS) => self
-                    .line(
-                        line,
-                        Some(&Fields::of_time(fields[Field::Time], arena)),
-                        depth + 1,
-                        arena,
-                    ),
+                Value::Text(line) if depth < MAX_DEPTH && names::is_among(key, &LINE_KEYS) => {
+                    self.line(line, Some(&Fields::of_time(fields[Field::Time])), depth + 1, arena)
+                }
                 Value::Object(_) | Value::List(_) if !names::is_among(key, &NO_REQUESTS) => {
                     self.value(value, Some(fields), depth + 1, arena)
                 }
@@ -327,16 +323,5 @@ impl<'r, 'o, D: Digest> Search<'r, 'o, D> {
             }
         }
         result
-    }
-
-    #[inline]
-    fn extras<'a>(
-        &self,
-        plan: &Plan<'_>,
-        members: &mut [Member<'a>],
-        arena: &'a Arena,
-    ) -> &'a [Option<Cow<'a, str>>] {
-        let values = plan.extras(members, arena);
-        arena.collect(values.map(|value| Some(value?.to_text(arena).into())))
     }
 }

@@ -93,9 +93,13 @@ impl LogFile {
 
     pub fn open(&self, progress: &ProgressBar) -> anyhow::Result<Stream> {
         let mut stream: Stream = match is_stdin(&self.path) {
-            true => Box::new(progress.wrap_read(io::stdin())),
-            false => Box::new(progress.wrap_read(File::open(&self.path)?)),
+            true => Box::new(io::stdin()),
+            false => Box::new(File::open(&self.path)?),
         };
+        // Through the bar's reader, every buffer has to be zeroed before it is filled.
+        if !progress.is_hidden() {
+            stream = Box::new(progress.wrap_read(stream));
+        }
         // Delivery services compress files that were compressed already.
         for _layer in 0..4 {
             let head = peek(&mut stream)?;

@@ -21,7 +21,7 @@ pub use layout::{Layout, Table};
 use text::Text;
 
 /// Small enough to stay in a core's cache between being read and being parsed.
-const CHUNK_BYTES: usize = 512 << 10;
+const CHUNK_BYTES: usize = 256 << 10;
 pub const MAX_RECORD_BYTES: usize = 64 << 20;
 
 /// A file that is being read.

@@ -90,19 +90,21 @@ fn unescape(bytes: &[u8], mut at: usize, out: &mut Vec<u8>) -> Option<usize> {
 
 /// Whether `text` is like `GET /ask HTTP/1.1`.
 pub fn is_request_line(text: &str) -> bool {
-    target(text).is_some() && METHODS.iter().any(|method| text.starts_with(method))
+    may_be_url(text)
+        && target(text).is_some()
+        && METHODS.iter().any(|method| text.starts_with(method))
+}
+
+/// Whether the first two bytes are those of a URL or of one of the methods.
+#[inline(always)]
+pub fn may_be_url(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'/', ..] | [b'h', b't', ..] | [b'D'..=b'P', b'A'..=b'U', ..])
 }
 
 /// The URL in `GET /ask?q=a HTTP/1.1`, or the text itself if it is a URL.
 #[inline]
 fn target(text: &str) -> Option<&str> {
-    let url = match text.as_bytes() {
-        [b'/', ..] | [b'h', b't', ..] => text,
-        [b'D'..=b'P', b'A'..=b'U', ..] => {
-            METHODS.iter().find_map(|method| text.strip_prefix(method))?
-        }
-        _ => return None,
-    };
+    let url = METHODS.iter().find_map(|method| text.strip_prefix(method)).unwrap_or(text);
     if !(url.starts_with('/') || url.starts_with("http://") || url.starts_with("https://")) {
         return None;
     }
@@ -113,7 +115,6 @@ fn target(text: &str) -> Option<&str> {
 }
 
 /// The parameters in a URL's query, with its path.
-#[inline]
 pub fn query<'a>(text: &'a str, arena: &'a Arena) -> Option<Value<'a>> {
     let (path, query) = target(text)?.split_once('?')?;
     let members = pairs(query, arena).chain([("path", Value::Text(path))]);

@@ -32,7 +32,7 @@ impl Fault {
 /// Parses the value at the start of `text`, and returns it with the text after it.
 pub fn parse<'a>(text: &'a str, arena: &'a Arena) -> Result<(Value<'a>, &'a str), Fault> {
     let mut parser = Parser { text, arena, members: arena.vec(32), items: arena.vec(8), values: 0 };
-    let (value, end) = parser.value(text.as_bytes(), 0, 0)?;
+    let (value, end) = parser.value(0, 0)?;
     Ok((value, &text[end..]))
 }
 
@@ -45,11 +45,16 @@ pub fn begins_as_json(text: &str) -> bool {
     )
 }
 
+#[inline(always)]
+pub fn may_be_embedded(text: &str) -> bool {
+    matches!(text.trim_ascii_start().as_bytes(), [b'{' | b'[' | b'"', ..])
+}
+
 /// The object or list that is the whole of `text`, under any number of layers of quoting.
 #[inline]
 pub fn embedded<'a>(mut text: &'a str, arena: &'a Arena) -> Option<Value<'a>> {
     for _layer in 0..3 {
-        if !matches!(text.trim_ascii_start().as_bytes().first()?, b'{' | b'[' | b'"') {
+        if !may_be_embedded(text) {
             break;
         }
         match parse(text, arena).ok().filter(|(_, rest)| rest.trim_ascii().is_empty())? {
@@ -60,8 +65,8 @@ pub fn embedded<'a>(mut text: &'a str, arena: &'a Arena) -> Option<Value<'a>> {
     None
 }
 
-/// Its methods pass the bytes and the position along rather than store them, which keeps both in
-/// registers. Each returns the position after what it read.
+/// Its methods pass the position along rather than store it, which keeps it in a register. Each
+/// returns the position after what it read.
 struct Parser<'a> {
     text: &'a str,
     arena: &'a Arena,
@@ -103,33 +108,32 @@ fn close(bytes: &[u8], at: usize, closer: u8) -> Result<usize, Fault> {
 
 impl<'a> Parser<'a> {
     #[inline(always)]
-    fn value(&mut self, bytes: &[u8], at: usize, depth: usize) -> Parsed<Value<'a>> {
+    fn value(&mut self, at: usize, depth: usize) -> Parsed<Value<'a>> {
+        let bytes = self.text.as_bytes();
         match peek(bytes, at)? {
-            (b'"', at) => self.string(bytes, at + 1).map(|(text, end)| (Value::Text(text), end)),
             (b'{' | b'[', _) if depth == MAX_DEPTH => Err(Fault::TooDeep),
-            (b'{', at) => self
-                .object(bytes, at + 1, depth + 1)
-                .map(|(members, end)| (Value::Object(members), end)),
-            (b'[', at) => {
-                self.list(bytes, at + 1, depth + 1).map(|(items, end)| (Value::List(items), end))
+            (b'{', at) => {
+                self.object(at + 1, depth + 1).map(|(members, end)| (Value::Object(members), end))
             }
-            (b'0'..=b'9', at) => Ok(self.number(bytes, at)),
-            (_, at) => self.word(bytes, at),
+            (b'[', at) => {
+                self.list(at + 1, depth + 1).map(|(items, end)| (Value::List(items), end))
+            }
+            (_, at) => scalar(self.text, at, self.arena),
         }
     }
 
-    fn object(&mut self, bytes: &[u8], mut at: usize, depth: usize) -> Parsed<&'a [Member<'a>]> {
-        let start = self.members.len();
+    fn object(&mut self, mut at: usize, depth: usize) -> Parsed<&'a [Member<'a>]> {
+        let (bytes, start) = (self.text.as_bytes(), self.members.len());
         while self.values + self.members.len() < MAX_VALUES {
             let (key, end) = match peek(bytes, at)? {
-                (b'"', at) => self.string(bytes, at + 1)?,
-                (b'\'', at) => self.escaped_string(at + 1, b'\'')?,
+                (b'"', at) => string(self.text, at + 1, self.arena)?,
+                (b'\'', at) => escaped_string(self.text, at + 1, b'\'', self.arena)?,
                 _ => break,
             };
             let Some(after_colon) = pass(bytes, end, b':') else {
                 return peek(bytes, end).and(Err(Fault::Invalid));
             };
-            let (value, end) = self.value(bytes, after_colon, depth)?;
+            let (value, end) = self.value(after_colon, depth)?;
             self.members.push((key, value));
             at = end;
             match pass(bytes, end, b',') {
@@ -141,10 +145,10 @@ impl<'a> Parser<'a> {
         Ok((members, close(bytes, at, b'}')?))
     }
 
-    fn list(&mut self, bytes: &[u8], mut at: usize, depth: usize) -> Parsed<&'a [Value<'a>]> {
-        let start = self.items.len();
+    fn list(&mut self, mut at: usize, depth: usize) -> Parsed<&'a [Value<'a>]> {
+        let (bytes, start) = (self.text.as_bytes(), self.items.len());
         while self.values + self.items.len() < MAX_VALUES && peek(bytes, at)?.0 != b']' {
-            let (item, end) = self.value(bytes, at, depth)?;
+            let (item, end) = self.value(at, depth)?;
             self.items.push(item);
             at = end;
             match pass(bytes, end, b',') {
@@ -172,54 +176,64 @@ impl<'a> Parser<'a> {
         stack.truncate(start);
         Ok(content)
     }
+}
 
-    /// Takes the characters that numbers have. Whoever needs its value finds out if it has none.
-    #[inline(always)]
-    fn number(&self, bytes: &[u8], start: usize) -> (Value<'a>, usize) {
-        let is_numeric = |byte: &&u8| matches!(byte, b'-'..=b'9' | b'+' | b'e' | b'E');
-        let end = start + bytes[start..].iter().take_while(is_numeric).count();
-        (Value::Number(&self.text[start..end]), end)
+/// The string, number or word that starts at `at`, and the position after it.
+#[inline(always)]
+pub fn scalar<'a>(text: &'a str, at: usize, arena: &'a Arena) -> Parsed<Value<'a>> {
+    match *text.as_bytes().get(at).ok_or(Fault::Cut)? {
+        b'"' => string(text, at + 1, arena).map(|(text, end)| (Value::Text(text), end)),
+        b'0'..=b'9' => Ok(number(text, at)),
+        _ => word(text, at, arena),
     }
+}
 
-    fn word(&self, bytes: &[u8], at: usize) -> Parsed<Value<'a>> {
-        const WORDS: [(&[u8], Value<'_>); 10] = [
-            (b"null", Value::Null),
-            (b"true", Value::True),
-            (b"false", Value::False),
-            (b"None", Value::Null),
-            (b"True", Value::True),
-            (b"False", Value::False),
-            (b"NaN", Value::Null),
-            (b"nan", Value::Null),
-            (b"Infinity", Value::Null),
-            (b"-Infinity", Value::Null),
-        ];
-        let rest = &bytes[at..];
-        match (WORDS.iter().find(|(word, _)| rest.starts_with(word)), rest) {
-            (Some(&(word, value)), _) => Ok((value, at + word.len())),
-            (_, [b'-', b'0'..=b'9', ..]) => Ok(self.number(bytes, at)),
-            (_, [b'\'', ..]) => {
-                self.escaped_string(at + 1, b'\'').map(|(text, end)| (Value::Text(text), end))
-            }
-            _ if WORDS.iter().any(|(word, _)| word.starts_with(rest)) => Err(Fault::Cut),
-            _ => Err(Fault::Invalid),
+/// Takes the characters that numbers have. Whoever needs its value finds out if it has none.
+#[inline(always)]
+fn number(text: &str, start: usize) -> (Value<'_>, usize) {
+    let is_numeric = |byte: &&u8| matches!(byte, b'-'..=b'9' | b'+' | b'e' | b'E');
+    let end = start + text.as_bytes()[start..].iter().take_while(is_numeric).count();
+    (Value::Number(&text[start..end]), end)
+}
+
+fn word<'a>(text: &'a str, at: usize, arena: &'a Arena) -> Parsed<Value<'a>> {
+    const WORDS: [(&[u8], Value<'_>); 10] = [
+        (b"null", Value::Null),
+        (b"true", Value::True),
+        (b"false", Value::False),
+        (b"None", Value::Null),
+        (b"True", Value::True),
+        (b"False", Value::False),
+        (b"NaN", Value::Null),
+        (b"nan", Value::Null),
+        (b"Infinity", Value::Null),
+        (b"-Infinity", Value::Null),
+    ];
+    let rest = &text.as_bytes()[at..];
+    match (WORDS.iter().find(|(word, _)| rest.starts_with(word)), rest) {
+        (Some(&(word, value)), _) => Ok((value, at + word.len())),
+        (_, [b'-', b'0'..=b'9', ..]) => Ok(number(text, at)),
+        (_, [b'\'', ..]) => {
+            escaped_string(text, at + 1, b'\'', arena).map(|(text, end)| (Value::Text(text), end))
         }
+        _ if WORDS.iter().any(|(word, _)| word.starts_with(rest)) => Err(Fault::Cut),
+        _ => Err(Fault::Invalid),
     }
+}
 
-    #[inline(always)]
-    fn string(&self, bytes: &[u8], start: usize) -> Parsed<&'a str> {
-        match scan::find(bytes, start, *b"\"\\").ok_or(Fault::Cut)? {
-            end if bytes[end] == b'"' => Ok((&self.text[start..end], end + 1)),
-            _ => self.escaped_string(start, b'"'),
-        }
+#[inline(always)]
+fn string<'a>(text: &'a str, start: usize, arena: &'a Arena) -> Parsed<&'a str> {
+    match scan::find(text.as_bytes(), start, *b"\"\\").ok_or(Fault::Cut)? {
+        end if text.as_bytes()[end] == b'"' => Ok((&text[start..end], end + 1)),
+        _ => escaped_string(text, start, b'"', arena),
     }
+}
 
-    #[inline(never)]
-    fn escaped_string(&self, start: usize, quote: u8) -> Parsed<&'a str> {
-        let mut end = Err(Fault::Cut);
-        let text = self.arena.text(|out| end = unescape(self.text.as_bytes(), start, quote, out));
-        Ok((text, end?))
-    }
+#[inline(never)]
+fn escaped_string<'a>(text: &str, start: usize, quote: u8, arena: &'a Arena) -> Parsed<&'a str> {
+    let mut end = Err(Fault::Cut);
+    let content = arena.text(|out| end = unescape(text.as_bytes(), start, quote, out));
+    Ok((content, end?))
 }
 
 /// Decodes a string's content from `at` into `out`, and returns the position after its quote.

@@ -74,7 +74,7 @@ fn typed(text: &str, marks: Marks) -> Option<(f64, &str)> {
     Some((number?, unit.trim()))
 }
 
-#[inline]
+#[inline(always)]
 pub fn count(value: Value<'_>) -> Result<Option<u32>, Unreadable> {
     Ok(quantity(value, Marks::Thousands)?.map(|(number, _)| (number + 0.5) as u32))
 }

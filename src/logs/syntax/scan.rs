@@ -74,6 +74,24 @@ pub fn copy_until<const N: usize>(
     Some(end)
 }
 
+/// The position after `expected`, if that stands at `at`.
+#[inline(always)]
+pub fn pass(bytes: &[u8], at: usize, expected: &[u8]) -> Option<usize> {
+    let found = bytes.get(at..at + expected.len())?;
+    let is_equal = match expected.len() {
+        8..=16 => ends_agree::<8>(found, expected),
+        17..=32 => ends_agree::<16>(found, expected),
+        _ => found == expected,
+    };
+    is_equal.then_some(at + expected.len())
+}
+
+/// Compares up to twice `N` bytes without a call.
+#[inline(always)]
+fn ends_agree<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+    a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+}
+
 pub fn count_lines(bytes: &[u8]) -> u32 {
     memchr::memchr_iter(b'\n', bytes).count() as u32
 }

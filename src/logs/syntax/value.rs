@@ -155,11 +155,14 @@ impl<'a> Value<'a> {
     }
 
     /// What a string holds, if that is JSON (even quoted twice) or a URL with a query.
-    #[inline]
+    #[inline(always)]
     pub fn opened(self, arena: &'a Arena) -> Self {
         match self {
-            Self::Text(text) => {
-                json::embedded(text, arena).or_else(|| access::query(text, arena)).unwrap_or(self)
+            Self::Text(text) if json::may_be_embedded(text) => {
+                json::embedded(text, arena).unwrap_or(self)
+            }
+            Self::Text(text) if access::may_be_url(text) => {
+                access::query(text, arena).unwrap_or(self)
             }
             _ => self,
         }

@@ -2,7 +2,9 @@
 
 use std::sync::LazyLock;
 
-use crate::prompts::keywords::{Found, Keywords, Matches};
+use smallvec::SmallVec;
+
+use crate::prompts::keywords::{Found, Keywords};
 use crate::prompts::script::{is_cyrillic, is_han, is_unspaced};
 use crate::prompts::word_list;
 use crate::units::{HOUR, MINUTE};
@@ -108,18 +110,18 @@ const ID_DIGITS: usize = 4;
 
 /// The category of normalised prose in the common spelling.
 pub fn classify(text: &str) -> BuiltIn {
-    let mut cues = Matches::new();
-    let ascii = text.is_ascii();
-    if ascii || text.contains(|c: char| c.is_ascii_alphabetic()) {
-        cues.extend(ENGLISH.find(text));
+    let mut cues = SmallVec::<[Found<Cue>; 8]>::new();
+    let mut search = |list: &Keywords<Cue>| list.find(text, |cue| cues.push(cue));
+    search(&ENGLISH);
+    if !text.is_ascii() {
+        if text.contains(is_han) {
+            search(&CHINESE);
+        }
+        if text.contains(is_cyrillic) {
+            search(&RUSSIAN);
+        }
+        cues.sort_by_key(|cue| cue.start);
     }
-    if !ascii && text.contains(is_han) {
-        cues.extend(CHINESE.find(text));
-    }
-    if !ascii && text.contains(is_cyrillic) {
-        cues.extend(RUSSIAN.find(text));
-    }
-    cues.sort_unstable_by_key(|cue| cue.start);
     (0..cues.len()).filter_map(|index| category_at(text, &cues, index)).min().unwrap_or_default()
 }
 

@@ -129,10 +129,10 @@ impl Categories {
         } else {
             common_spelling(normalized)
         };
-        let by_keyword =
-            self.keywords.iter().flat_map(|keywords| keywords.find(&text)).map(|found| found.label);
-        let by_expression = self.expressions.iter().find(|rule| rule.0.is_match(raw));
-        let rule = by_keyword.chain(by_expression.map(|rule| rule.1)).min();
+        let mut rule = self.expressions.iter().find(|rule| rule.0.is_match(raw)).map(|rule| rule.1);
+        if let Some(keywords) = &self.keywords {
+            keywords.find(&text, |found| rule = rule.into_iter().chain([found.label]).min());
+        }
         let built_in = built_in::classify(&text);
         let private_by_rule = rule.is_some_and(|index| {
             let (name, category) = &self.configured[usize::from(index)];
@@ -147,10 +147,10 @@ impl Categories {
         &'a self,
         verdict: TextVerdict,
         logged: Option<&'a str>,
-        fields: &[Option<Cow<str>>],
+        fields: &[Option<&str>],
     ) -> &'a str {
         let by_field = (self.field_rules.iter().zip(fields))
-            .find(|((wanted, _), value)| value.as_ref().is_some_and(|value| wanted.contains(value)))
+            .find(|((wanted, _), value)| value.is_some_and(|value| wanted.contains(value)))
             .map(|((_, index), _)| *index);
         if let Some(index) = verdict.rule.into_iter().chain(by_field).min() {
             return &self.configured[usize::from(index)].0;

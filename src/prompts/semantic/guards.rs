@@ -93,7 +93,7 @@ impl Traits {
         if traits.canonical.first().is_some_and(|word| word == "whether") {
             traits.questions = YES_OR_NO;
         }
-        let cues = CUES.find(&text);
+        let cues = CUES.all(&text);
         for cue in &cues {
             let inside_another = cues.iter().any(|other| {
                 let longer = other.end - other.start > cue.end - cue.start;
@@ -183,7 +183,7 @@ impl Traits {
 }
 
 fn is_pivot(word: &str) -> bool {
-    CUES.find(word).iter().any(|cue| cue.label == Cue::Pivot)
+    CUES.all(word).iter().any(|cue| cue.label == Cue::Pivot)
 }
 
 fn words(text: &str) -> Vec<String> {

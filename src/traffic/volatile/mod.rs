@@ -68,7 +68,7 @@ pub struct Mark {
     /// At the exact, normalized and similar levels.
     pub text: [u64; 3],
     pub context: u64,
-    pub params: u64,
+    pub params: u32,
     pub values: SmallVec<[(Buster, u64); 2]>,
 }
 
@@ -81,6 +81,7 @@ pub struct Marks {
 }
 
 impl Marks {
+    #[inline]
     pub fn push(&mut self, mark: Mark) {
         if !mark.values.is_empty() {
             self.marks.push(mark);
@@ -96,21 +97,24 @@ impl Marks {
     }
 
     /// The hash of the row's prompt without the busters, if it holds any of them.
+    #[inline(always)]
     pub fn text(&self, row: RowId, level: Level, without: Busters) -> Option<u64> {
         self.part(row, without, &[Place::Message], |mark| {
             mark.text[level.min(Level::Similar) as usize]
         })
     }
 
+    #[inline(always)]
     pub fn context(&self, row: RowId, without: Busters) -> Option<u64> {
         self.part(row, without, &[Place::SystemPrompt, Place::History], |mark| mark.context)
     }
 
+    #[inline(always)]
     pub fn params(&self, row: RowId, without: Busters) -> Option<u64> {
-        self.part(row, without, &[Place::Params], |mark| mark.params)
+        self.part(row, without, &[Place::Params], |mark| mark.params.into())
     }
 
-    #[inline]
+    #[inline(always)]
     fn part(
         &self,
         row: RowId,
@@ -176,6 +180,7 @@ impl Finder {
     }
 
     /// `text` without its volatile parts, which go into `mark`. `None` if it has none.
+    #[inline]
     pub fn strip(
         &mut self,
         place: Place,

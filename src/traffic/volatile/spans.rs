@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{BusterKind, Place};
+use crate::blocks;
 use crate::logs::Request;
 use crate::text::{self, Kind};
 use crate::units::{HOUR, MINUTE};
@@ -93,13 +94,10 @@ impl Span {
 /// The spans of `text`, from left to right and without overlaps.
 pub fn find(text: &str, place: Place) -> Vec<Span> {
     // Most prompts have too few digits for a time or an id, and no sign that could label one.
-    let count =
-        |matches: fn(u8) -> bool| text.bytes().map(|byte| u32::from(matches(byte))).sum::<u32>();
-    let digits = count(|byte| byte.is_ascii_digit());
-    if digits == 0
-        || digits < FEWEST_DIGITS
-            && count(|byte| matches!(byte, b':' | b'=' | b'_' | b'#' | b'[' | b'(')) == 0
-    {
+    let (digits, signs) = blocks::of(text).fold((0, 0), |(digits, signs), block| {
+        (digits + block.within(b'0'..=b'9').count_ones(), signs | block.any_of(*b":=_#[("))
+    });
+    if digits == 0 || digits < FEWEST_DIGITS && signs == 0 {
         return Vec::new();
     }
     let labelled = LABELLED_ID.captures_iter(text).filter_map(|found| {

@@ -55,7 +55,7 @@ fn one_broken_record_costs_no_others() {
 fn a_bad_value_does_not_cost_its_request() {
     let log = read("timestamp,prompt,cost\nsoon,a,1\n2026-09-14,b,#DIV/0!\n2026-09-14,c,n/a\n");
     assert_eq!(
-        log.each(|call| (call.time_ms.is_some(), call.price)),
+        log.each(|call| (call.time_ms().is_some(), call.price())),
         [(false, Some(1.0)), (true, None), (true, None)]
     );
     assert!(

@@ -71,9 +71,7 @@ fn every_product_gives_the_same_answers_users_and_latencies() {
         );
         let latencies = log.each(|call| call.latency_ms);
         assert!(
-            name.starts_with("gemini")
-                || latencies.contains(&Some(400))
-                || latencies.contains(&Some(398)),
+            name.starts_with("gemini") || latencies.contains(&400) || latencies.contains(&398),
             "{name}"
         );
     }
@@ -136,7 +134,7 @@ fn openinference_spans_are_read_and_their_parents_are_not() {
         "{}{console}",
         batch(&[("a", json!({"gen_ai.request.model": "m", "gen_ai.prompt": "hi"}))])
     ));
-    assert_eq!((log.prompts(), log.calls[1].time_ms), (vec!["hi", "<none>"], Some(NINE)));
+    assert_eq!((log.prompts(), log.calls[1].time_ms()), (vec!["hi", "<none>"], Some(NINE)));
 }
 
 #[test]
@@ -149,7 +147,7 @@ fn langfuse_interface_exports_are_read() {
         "\nc,SPAN,2026-09-14T09:00:00Z,,,hi,,,,,DEFAULT\n",
     ));
     assert_eq!(log.prompts(), ["hi", "hi"]);
-    assert_eq!((log.input.input_tokens, log.calls[0].latency_ms), (Some(60), Some(1000)));
+    assert_eq!((log.input.input_tokens, log.calls[0].latency_ms), (Some(60), 1000));
     let trace =
         json!({"id": "t", "timestamp": "2026-09-14 09:00:00", "bookmarked": false, "input": "hi"});
     assert!(refusal(lines(&[trace])).contains("export Langfuse's observations"));
@@ -169,7 +167,7 @@ fn other_layouts_of_gateways_are_read() {
         let log = read(record.to_string());
         assert_eq!((log.prompts(), &*log.requests[0].model), (vec!["hi"], "m"), "{record}");
         assert_eq!(
-            (log.calls[0].time_ms, log.input.input_tokens),
+            (log.calls[0].time_ms(), log.input.input_tokens),
             (Some(NINE), Some(7)),
             "{record}"
         );
@@ -204,7 +202,7 @@ fn wrappers_give_what_they_wrap() {
         read(text).equals(&read(&pairs), label);
     }
     let log = read("2026-09-14T09:00:00Z stdout F {\"prompt\":\"hi\"}\n");
-    assert_eq!(log.calls[0].time_ms, Some(NINE), "the wrapper's time stands in");
+    assert_eq!(log.calls[0].time_ms(), Some(NINE), "the wrapper's time stands in");
 }
 
 #[test]
@@ -230,7 +228,7 @@ fn access_logs_give_queries_and_bodies() {
         "\n::1 - - [14/Sep/2026:09:00:00 +0000] \"GET /health HTTP/1.1\" 200 5\n",
     ));
     assert_eq!(log.prompts(), ["a \"b\" é", "a+b c", "<none>"]);
-    assert_eq!((log.calls[0].time_ms, log.calls[0].latency_ms), (Some(NINE), Some(250)));
+    assert_eq!((log.calls[0].time_ms(), log.calls[0].latency_ms), (Some(NINE), 250));
     assert_eq!(
         (&*log.requests[1].params, log.calls[1].outcome),
         (r#"{"lang":"de","path":"/ask"}"#, Outcome::Refused)
@@ -245,7 +243,7 @@ fn home_made_logs_are_read_by_usual_names_or_by_mapping() {
     );
     assert_eq!((log.prompts(), log.requests[0].user.as_deref()), (vec!["hi"], Some("7")));
     assert_eq!(
-        (log.calls[0].time_ms, log.calls[0].price, log.calls[0].cache_hit),
+        (log.calls[0].time_ms(), log.calls[0].price(), log.calls[0].cache_hit),
         (Some(NINE), Some(0.5), Some(true))
     );
 
@@ -256,7 +254,7 @@ fn home_made_logs_are_read_by_usual_names_or_by_mapping() {
         ..ReadOptions::default()
     };
     let log = read_with(&[record.to_string()], &options).unwrap();
-    assert_eq!((log.prompts(), log.calls[0].time_ms), (vec!["b"], Some(NINE)));
+    assert_eq!((log.prompts(), log.calls[0].time_ms()), (vec!["b"], Some(NINE)));
     assert_eq!(log.requests[0].fields, [Some("t".into()), None]);
 }
 
@@ -271,7 +269,7 @@ fn a_programs_other_output_is_not_taken_for_prompts() {
         json!({"model": "m", "usage": {"prompt": 31, "completion": 5}}),
     ]));
     assert_eq!((log.prompts(), log.input.skipped), (vec!["hi", "ho", "<none>"], 3));
-    assert_eq!((log.calls[1].time_ms, log.calls[1].price), (Some(NINE), Some(0.5)));
+    assert_eq!((log.calls[1].time_ms(), log.calls[1].price()), (Some(NINE), Some(0.5)));
 }
 
 #[test]
@@ -280,7 +278,7 @@ fn times_without_a_zone_are_local_unless_the_product_writes_utc() {
         ReadOptions { time_zone: jiff::tz::offset(2).to_time_zone(), ..ReadOptions::default() };
     let langfuse = lines(&sample_records("langfuse-observations.jsonl")[..2]);
     let log = read_with(&["timestamp,prompt\n2026-09-14 11:00,hi\n", &langfuse], &options).unwrap();
-    assert_eq!(log.each(|call| call.time_ms), [Some(NINE), Some(NINE + 125)]);
+    assert_eq!(log.each(|call| call.time_ms()), [Some(NINE), Some(NINE + 125)]);
 }
 
 #[test]

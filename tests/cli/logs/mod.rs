@@ -8,6 +8,7 @@ mod formats;
 mod prices;
 mod properties;
 mod saved;
+mod stencils;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -50,7 +51,7 @@ impl Digest for Collect {
             answer: request.answer.map(Into::into),
             user: request.user.map(Into::into),
             category: request.category.map(Into::into),
-            fields: request.fields.iter().map(|field| field.as_deref().map(Into::into)).collect(),
+            fields: request.fields.iter().map(|field| field.map(Into::into)).collect(),
         });
         true
     }
@@ -91,8 +92,9 @@ impl Read {
     /// Asserts that the same calls were read, wherever in their files they stood.
     #[track_caller]
     fn equals(&self, other: &Self, label: &str) {
-        let numbers =
-            |call: &Call| (call.time_ms, call.latency_ms, call.price, call.outcome, call.cache_hit);
+        let numbers = |call: &Call| {
+            (call.time_ms(), call.latency_ms, call.price(), call.outcome, call.cache_hit)
+        };
         assert_eq!(self.requests, other.requests, "{label}");
         assert_eq!(self.each(numbers), other.each(numbers), "{label}");
         let tokens = |input: &Input| (input.input_tokens, input.output_tokens);

@@ -9,7 +9,7 @@ use crate::support::Folder;
 
 /// Prices in millionths of a dollar, to two decimals.
 fn micros(log: &Read) -> Vec<Option<f64>> {
-    log.each(|call| call.price.map(|usd| (f64::from(usd) * 1e8).round() / 100.0))
+    log.each(|call| call.price().map(|usd| (f64::from(usd) * 1e8).round() / 100.0))
 }
 
 fn call(model: &str, input: u32, output: u32, cost: impl Into<Value>) -> Value {
@@ -62,7 +62,7 @@ fn published_prices_know_models_as_platforms_name_them() {
         "amazon.nova-lite-v1:0",
         "arn:aws:bedrock:us-east-1:0:inference-profile/us.anthropic.claude-sonnet-4-5-20250929-v1:0",
     ] {
-        assert!(read(lines(&[call(model, 10, 10, ())])).calls[0].price > Some(0.0), "{model}");
+        assert!(read(lines(&[call(model, 10, 10, ())])).calls[0].price() > Some(0.0), "{model}");
     }
     let usage = json!({"input_tokens": 1000, "cache_read_input_tokens": 1000, "cache_creation_input_tokens": 1000, "output_tokens": 1000});
     let log =

@@ -167,7 +167,7 @@ fn day_and_month_are_settled_by_the_log_or_by_the_user() {
     let log = read_with(&[ambiguous + "03/02/2027 10:00,hi\n"], &options).unwrap();
     assert_eq!((log.input.requests, first_day(log)), (1, "2027-02-03".to_owned()));
     assert_eq!(
-        read("time,prompt\n10,a\n46279,b\n").each(|call| call.time_ms),
+        read("time,prompt\n10,a\n46279,b\n").each(|call| call.time_ms()),
         [Some(10_000), Some(46_279_000)]
     );
 }

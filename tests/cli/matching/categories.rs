@@ -56,7 +56,7 @@ fn a_rule_wins_then_the_log_then_keywords_but_private_prompts_overrule_the_log()
         let mut normalized = String::new();
         normalize(prompt, &mut normalized);
         let verdict = categories.by_text(prompt, &normalized);
-        let found = categories.resolve(verdict, logged, &[route.map(Into::into)]);
+        let found = categories.resolve(verdict, logged, &[route]);
         assert_eq!(found, expected, "{prompt}");
     }
 }
