@@ -5,6 +5,7 @@ mod expiry_cluster;
 mod key_naming;
 mod low_hit_rate;
 mod memory_policy;
+mod misnamed_queue;
 mod no_ttl;
 mod over_budget;
 mod pollution;

@@ -1,5 +1,6 @@
 //! More keys, or a longer queue, than the settings allow.
 
+use super::misnamed_queue;
 use crate::config::patterns::PatternSettings;
 use crate::keyspace::code;
 use crate::lint::idle::{self, Misplaced};
@@ -17,18 +18,24 @@ pub(super) fn missing(subject: &Subject) -> Option<String> {
 
 pub(super) fn check(subject: &Subject) -> Vec<Finding> {
     let budgets = subject.settings.patterns.iter().filter_map(|table| budget(subject, table));
-    let queues = subject.settings.lint.queues.iter().filter_map(|(name, &most)| {
-        let length = *subject.keyspace.queue_lengths.get(name).filter(|&&length| length > most)?;
-        let message =
-            format!("The queue holds {}; the limit is {}.", counted(length, "item"), count(most));
-        let fix = "Check that its workers are running, add more, or slow the producers.";
-        Some(Finding {
-            pattern: Some(text::mask(name).into_owned()),
-            ..Finding::new(Severity::Error, length, message, fix)
-        })
-    });
+    let limits = subject.settings.lint.queues.iter();
+    let queues = limits.filter_map(|(name, &most)| queue(subject, name, most));
     let misplaced = idle::misplaced(subject, |table| table.max_keys).filter_map(misplaced);
     budgets.chain(misplaced).chain(queues).collect()
+}
+
+fn queue(subject: &Subject, name: &str, most: u64) -> Option<Finding> {
+    let length = *subject.keyspace.queue_lengths.get(name)?;
+    if length == 0 {
+        return misnamed_queue::check(subject, name);
+    }
+    let message =
+        format!("The queue holds {}; the limit is {}.", counted(length, "item"), count(most));
+    let fix = "Check that its workers are running, add more, or slow the producers.";
+    (length > most).then(|| Finding {
+        pattern: Some(text::mask(name).into_owned()),
+        ..Finding::new(Severity::Error, length, message, fix)
+    })
 }
 
 fn misplaced(found: Misplaced) -> Option<Finding> {

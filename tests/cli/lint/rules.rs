@@ -89,6 +89,20 @@ fn a_queue_is_measured_only_when_configured() {
 }
 
 #[test]
+fn a_misspelt_queue_fails_until_both_names_have_a_limit() {
+    let (folder, redis) = (Folder::new(), healthy());
+    folder.write("ttlscope.toml", "[lint.queues]\nemials = 2");
+    let report = lint(&folder, &redis, &JSON).exits(1).json();
+    assert_eq!(findings(&report), ["error over-budget emials 0"]);
+    assert!(report["findings"][0]["message"].as_str().unwrap().ends_with("meant for `emails`."));
+    folder.run(&["scan", &redis.url(), "--save", "saved.json"]).exits(0);
+    folder.run(&["lint", "saved.json"]).exits(1);
+
+    folder.write("ttlscope.toml", "[lint.queues]\nemials = 2\nemails = 2");
+    lint(&folder, &redis, &["--fail-on", "note"]).exits(0);
+}
+
+#[test]
 fn rules_that_lack_info_are_listed() {
     let (folder, redis) = (Folder::new(), healthy());
     redis.run("ACL SETUSER audit on >secret ~* -@all +scan +pttl");
