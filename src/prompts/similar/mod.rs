@@ -122,10 +122,10 @@ impl SimilarWorker<'_> {
         lexicon.compounds.apply(tokens, spare);
         self.fold_grammar();
         // Without a topic, the small words are the whole message: "hi" is not "thanks".
-        self.tokens.iter().any(|token| {
-            let classes = self.terms[token.word].classes;
-            !classes.has(Class::Function) && !classes.has(Class::Question)
-        })
+        let is_small = |token: &Token| {
+            self.terms[token.word].classes.has_any(&[Class::Function, Class::Question])
+        };
+        !self.tokens.iter().all(is_small)
     }
 
     /// Drops the small words that the sentence implies, and gives the rest one order.
@@ -173,8 +173,7 @@ impl SimilarWorker<'_> {
 }
 
 fn classes_of(tokens: &[Token], terms: &Terms) -> Classes {
-    let classes = tokens.iter().map(|token| terms[token.word].classes);
-    classes.fold(Classes::default(), Classes::with)
+    tokens.iter().map(|token| terms[token.word].classes).collect()
 }
 
 /// Whether the text has signs of code or a formula, in which every word may matter.

@@ -3,7 +3,7 @@
 //! Words are dealt onto tracks, and keep their order on each. A word may thus pass words of other
 //! kinds, while two of a kind, such as the ends of a journey, can never change places.
 
-use super::terms::{Class, Terms};
+use super::terms::{Class, Classes, Terms};
 use super::tokens::Token;
 
 /// More tokens than this are several sentences, between which nothing may move.
@@ -29,10 +29,14 @@ pub fn reorder(tokens: &mut Vec<Token>, terms: &Terms, first_person: bool) {
     }
     let is = |token: &Token, class| !token.fixed && terms[token.term].classes.has(class);
     let movable = [Class::Question, Class::Tense, Class::Action, Class::Aside];
-    if !tokens.iter().any(|token| movable.iter().any(|&class| is(token, class))) {
+    let free = tokens.iter().filter(|token| !token.fixed);
+    let present: Classes = free.map(|token| terms[token.term].classes).collect();
+    if !present.has_any(&movable) {
         return;
     }
-    let count = |class| tokens.iter().filter(|token| is(token, class)).count();
+    let count = |class| {
+        if present.has(class) { tokens.iter().filter(|token| is(token, class)).count() } else { 0 }
+    };
     // Where there are two of a kind, or two clauses, a word's place says what it belongs to.
     let free_question = count(Class::Question) <= 1;
     let one_clause = count(Class::Conjunction) == 0;

@@ -1,7 +1,5 @@
 //! One pass of phrase replacement: leftmost first, then longest.
 
-use foldhash::HashMap;
-
 use super::terms::Term;
 use super::tokens::Token;
 
@@ -30,95 +28,125 @@ pub enum Outcome {
     Verbatim,
 }
 
-#[derive(Clone, Debug, Default)]
+/// An index into [`Pass::nodes`].
+type NodeId = u32;
+
+#[derive(Debug, Default)]
 struct Node {
+    /// Sorted by term.
+    next: Vec<(Term, NodeId)>,
     anywhere: Option<Action>,
     at_end: Option<Action>,
 }
 
-const ANYWHERE: u32 = 0;
-const AT_START: u32 = 1;
-
-/// A trie of phrases.
-#[derive(Clone, Debug)]
-pub struct Pass {
-    nodes: Vec<Node>,
-    edges: HashMap<(u32, Term), u32>,
-    /// By term: whether a phrase starts with it. Most words start none.
-    starts: Vec<bool>,
+/// Where the phrases with one first word begin.
+#[derive(Clone, Copy, Debug, Default)]
+struct Roots {
+    anywhere: Option<NodeId>,
+    at_start: Option<NodeId>,
 }
 
-impl Default for Pass {
-    fn default() -> Self {
-        Self { nodes: vec![Node::default(); 2], edges: HashMap::default(), starts: Vec::new() }
-    }
+/// A trie of phrases.
+#[derive(Debug, Default)]
+pub struct Pass {
+    /// By term, since every word is looked up here in every pass.
+    roots: Vec<Roots>,
+    nodes: Vec<Node>,
 }
 
 impl Pass {
     /// Of two rules for one phrase, the first stays.
     pub fn add(&mut self, phrase: &Phrase, action: &Action) {
-        let Some(first) = phrase.terms.first() else {
+        let Some((first, rest)) = phrase.terms.split_first() else {
             return;
         };
-        self.starts.resize(self.starts.len().max(first.index() + 1), false);
-        self.starts[first.index()] = true;
-        let mut node = if phrase.opens { AT_START } else { ANYWHERE };
-        for &term in &phrase.terms {
-            node = *self.edges.entry((node, term)).or_insert_with(|| {
-                self.nodes.push(Node::default());
-                self.nodes.len() as u32 - 1
-            });
-        }
-        let node = &mut self.nodes[node as usize];
-        let slot = if phrase.closes { &mut node.at_end } else { &mut node.anywhere };
+        self.roots.resize(self.roots.len().max(first.index() + 1), Roots::default());
+        let roots = &mut self.roots[first.index()];
+        let root = if phrase.opens { &mut roots.at_start } else { &mut roots.anywhere };
+        let root = *root.get_or_insert_with(|| push_node(&mut self.nodes));
+        let last = rest.iter().fold(root, |node, &term| self.add_child(node, term));
+        let last = &mut self.nodes[last as usize];
+        let slot = if phrase.closes { &mut last.at_end } else { &mut last.anywhere };
         slot.get_or_insert_with(|| action.clone());
+    }
+
+    fn add_child(&mut self, parent: NodeId, term: Term) -> NodeId {
+        self.nodes[parent as usize].child(term).unwrap_or_else(|| {
+            let child = push_node(&mut self.nodes);
+            let next = &mut self.nodes[parent as usize].next;
+            next.insert(next.partition_point(|(known, _)| *known < term), (term, child));
+            child
+        })
     }
 
     /// Rewrites `tokens`, with `spare` as working space.
     pub fn apply(&self, tokens: &mut Vec<Token>, spare: &mut Vec<Token>) -> Outcome {
-        let may_start = |token: &Token| self.starts.get(token.term.index()) == Some(&true);
-        let mut outcome = Outcome::Unchanged;
-        let mut rest = &tokens[..];
+        // Most passes replace nothing, so tokens are copied only as far as the last replacement.
+        let (mut at, mut copied) = (0, 0);
         spare.clear();
-        while let Some(skipped) = rest.iter().position(may_start) {
-            spare.extend_from_slice(&rest[..skipped]);
-            rest = &rest[skipped..];
-            let opening = spare.is_empty().then(|| self.longest(AT_START, rest));
-            let (length, action) = (self.longest(ANYWHERE, rest).into_iter())
-                .chain(opening.flatten())
-                .max_by_key(|(length, _)| *length)
-                .unwrap_or((1, &Action::Skip));
-            let phrase = &rest[..length];
+        while at < tokens.len() {
+            let is_start = at == copied && spare.is_empty();
+            let Some((length, action)) = self.find(&tokens[at..], is_start) else {
+                at += 1;
+                continue;
+            };
+            let end = at + length;
             match action {
                 Action::Replace(replacement) => {
+                    spare.extend_from_slice(&tokens[copied..at]);
                     spare.extend_from_slice(replacement);
-                    outcome = Outcome::Changed;
+                    copied = end;
                 }
-                Action::Skip => spare.extend_from_slice(phrase),
-                Action::Fix => spare.extend(phrase.iter().map(|token| token.fix())),
+                Action::Skip => {}
+                Action::Fix => tokens[at..end].iter_mut().for_each(|token| *token = token.fix()),
                 Action::Verbatim => return Outcome::Verbatim,
             }
-            rest = &rest[length..];
+            at = end;
         }
-        if rest.len() < tokens.len() {
-            spare.extend_from_slice(rest);
-            std::mem::swap(tokens, spare);
+        if copied == 0 {
+            return Outcome::Unchanged;
         }
-        outcome
+        spare.extend_from_slice(&tokens[copied..]);
+        std::mem::swap(tokens, spare);
+        Outcome::Changed
     }
 
-    fn longest(&self, root: u32, tokens: &[Token]) -> Option<(usize, &Action)> {
-        let (mut at, mut found) = (root, None);
-        for (token, length) in tokens.iter().take_while(|token| !token.fixed).zip(1..) {
-            let Some(&next) = self.edges.get(&(at, token.term)) else {
-                break;
-            };
-            at = next;
-            let node = &self.nodes[at as usize];
-            let at_end = node.at_end.as_ref().filter(|_| length == tokens.len());
-            let action = at_end.or(node.anywhere.as_ref());
-            found = action.map(|action| (length, action)).or(found);
-        }
-        found
+    /// The longest phrase with which `tokens` begin. One that is tied to the start wins a draw.
+    #[inline]
+    fn find(&self, tokens: &[Token], is_start: bool) -> Option<(usize, &Action)> {
+        let roots = self.roots.get(tokens[0].term.index()).filter(|_| !tokens[0].fixed)?;
+        let anywhere = roots.anywhere.and_then(|root| self.longest(root, tokens));
+        let Some(root) = roots.at_start.filter(|_| is_start) else {
+            return anywhere;
+        };
+        anywhere.into_iter().chain(self.longest(root, tokens)).max_by_key(|(length, _)| *length)
     }
+
+    /// `root` stands for the first of `tokens`.
+    fn longest(&self, root: NodeId, tokens: &[Token]) -> Option<(usize, &Action)> {
+        let (mut node, mut length, mut found) = (&self.nodes[root as usize], 1, None);
+        loop {
+            let next = tokens.get(length);
+            let at_end = node.at_end.as_ref().filter(|_| next.is_none());
+            if let Some(action) = at_end.or(node.anywhere.as_ref()) {
+                found = Some((length, action));
+            }
+            match next.filter(|token| !token.fixed).and_then(|token| node.child(token.term)) {
+                Some(child) => (node, length) = (&self.nodes[child as usize], length + 1),
+                None => return found,
+            }
+        }
+    }
+}
+
+impl Node {
+    fn child(&self, term: Term) -> Option<NodeId> {
+        let at = self.next.binary_search_by_key(&term, |(known, _)| *known).ok()?;
+        Some(self.next[at].1)
+    }
+}
+
+fn push_node(nodes: &mut Vec<Node>) -> NodeId {
+    nodes.push(Node::default());
+    nodes.len() as NodeId - 1
 }

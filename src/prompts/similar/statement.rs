@@ -24,12 +24,10 @@ enum Track<'a> {
 
 /// Whether this is a sentence with a verb that neither asks, nor denies, nor addresses anyone.
 pub fn is_statement(tokens: &[Token], terms: &Terms, classes: Classes) -> bool {
-    let has_any =
-        |classes: Classes, wanted: &[Class]| wanted.iter().any(|&class| classes.has(class));
     (SHORTEST..=LONGEST).contains(&tokens.len())
-        && has_any(classes, &[Class::Auxiliary, Class::Past])
-        && !has_any(classes, &[Class::FirstPerson, Class::Addressee, Class::Negation])
-        && !has_any(terms[tokens[0].word].classes, &[Class::Question, Class::Auxiliary])
+        && classes.has_any(&[Class::Auxiliary, Class::Past])
+        && !classes.has_any(&[Class::FirstPerson, Class::Addressee, Class::Negation])
+        && !terms[tokens[0].word].classes.has_any(&[Class::Question, Class::Auxiliary])
 }
 
 /// Gives the words of each noun phrase, and the parts of each clause, one order.

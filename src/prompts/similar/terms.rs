@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::inflection;
 use crate::prompts::script::{is_han, is_unspaced};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Term(u32);
 
 impl Term {
@@ -108,12 +108,18 @@ impl Classes {
         self.0 & 1 << class as u32 != 0
     }
 
-    pub fn with(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+    pub fn has_any(self, wanted: &[Class]) -> bool {
+        wanted.iter().any(|&class| self.has(class))
     }
 
     pub fn add(&mut self, class: Class) {
         self.0 |= 1 << class as u32;
+    }
+}
+
+impl FromIterator<Self> for Classes {
+    fn from_iter<I: IntoIterator<Item = Self>>(all: I) -> Self {
+        Self(all.into_iter().fold(0, |union, classes| union | classes.0))
     }
 }
 
