@@ -1,7 +1,7 @@
 //! Rules that look further than one phrase.
 
 use super::terms::{Class, Terms};
-use super::tokens::Token;
+use super::tokens::{POSSESSIVE, Token};
 use crate::prompts::script::is_cyrillic;
 
 /// Beside a "b", "a" is a name and no article.
@@ -70,6 +70,13 @@ pub fn drop_stray_marks(tokens: &mut Vec<Token>, terms: &Terms) {
     };
     let kept = (0..tokens.len()).filter(|&at| !is_stray(at));
     *tokens = kept.map(|at| tokens[at]).collect();
+}
+
+/// Makes "today's weather" "today weather": a time owns nothing, and may move.
+pub fn drop_possessives_of_time(tokens: &mut Vec<Token>, terms: &Terms) {
+    tokens.dedup_by(|next, token| {
+        terms[token.word].classes.has(Class::Aside) && &*terms[next.word].text == POSSESSIVE
+    });
 }
 
 /// Keeps "I paid" apart from "I was paid", before the small words go: the first keeps its "I" and

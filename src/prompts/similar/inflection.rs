@@ -18,10 +18,7 @@ const LONGEST_WORD: usize = 40;
 
 /// The word without its ending for number or case, if it has one.
 pub fn stem(word: &str) -> Option<String> {
-    if let Some(owner) = word.strip_suffix("'s").filter(|owner| owner.len() > 2) {
-        // "What's" is no possessive; the word lists mark those.
-        Some(owner.to_owned())
-    } else if is_english(word) {
+    if is_english(word) {
         singular(word)
     } else if word.chars().all(|c| ('а'..='я').contains(&c)) {
         russian_stem(word).map(str::to_owned)

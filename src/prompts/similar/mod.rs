@@ -133,6 +133,9 @@ impl SimilarWorker<'_> {
         let Self { lexicon, terms, tokens, spare, .. } = self;
         let classes = classes_of(tokens, terms);
         let first_person = classes.has(Class::FirstPerson);
+        if classes.has(Class::Aside) {
+            grammar::drop_possessives_of_time(tokens, terms);
+        }
         if classes.has(Class::Symmetric) && !classes.has(Class::Ordered) {
             order::sort_pairs(tokens, terms);
         }

@@ -1,7 +1,7 @@
 //! English sentences that state a fact about others, and so may be told in more than one order.
 
 use super::terms::{Class, Classes, Terms};
-use super::tokens::Token;
+use super::tokens::{POSSESSIVE, Token};
 
 /// In a shorter sentence, each word's place is too likely to be the point.
 const SHORTEST: usize = 6;
@@ -35,15 +35,7 @@ pub fn reorder(tokens: &mut Vec<Token>, terms: &Terms) {
     let is = |token: &Token, class| !token.fixed && terms[token.word].classes.has(class);
     let text = |token: &Token| &*terms[token.term].text;
     tokens.retain(|token| token.fixed || text(token) != ",");
-    let ends_noun_phrase = |token: &Token| {
-        let is_apart =
-            [Class::Function, Class::Past, Class::Tense].iter().any(|&class| is(token, class));
-        // A word in `-s` is the noun itself, or a verb.
-        token.fixed || token.term != token.word || is_apart && text(token) != "of"
-    };
-    for phrase in tokens.split_mut(ends_noun_phrase) {
-        phrase.sort_by_key(|token| is(token, Class::Modifier));
-    }
+    sort_noun_phrases(tokens, terms);
     let verbs = tokens.iter().filter(|token| is(token, Class::Past)).count();
     for clause in tokens.split_mut(|token| verbs > 1 && is(token, Class::Conjunction)) {
         reorder_clause(clause, terms);
@@ -52,6 +44,31 @@ pub fn reorder(tokens: &mut Vec<Token>, terms: &Terms) {
     front_subject(tokens, terms);
     // A list has lost its commas, so its "and" says no more than they do.
     tokens.retain(|token| token.fixed || text(token) != "and");
+}
+
+/// Puts the modifiers of each noun phrase last. None passes from an owner to what is owned: "the
+/// former owner of the club" is not "the owner of the former club".
+fn sort_noun_phrases(tokens: &mut [Token], terms: &Terms) {
+    let is = |token: &Token, class| !token.fixed && terms[token.word].classes.has(class);
+    let text = |token: &Token| &*terms[token.term].text;
+    for at in 1..tokens.len() {
+        // After a label it joins the parts of one name: "the University of Oxford".
+        if text(&tokens[at]) == "of" && !is(&tokens[at - 1], Class::Modifier) {
+            tokens[at] = tokens[at].fix();
+        }
+    }
+    let ends_phrase = |token: &Token| {
+        let is_apart =
+            terms[token.word].classes.has_any(&[Class::Function, Class::Past, Class::Tense]);
+        // A word in `-s` is the noun itself, or a verb.
+        token.fixed
+            || token.term != token.word
+            || text(token) == POSSESSIVE
+            || is_apart && text(token) != "of"
+    };
+    for phrase in tokens.split_mut(ends_phrase) {
+        phrase.sort_by_key(|token| is(token, Class::Modifier));
+    }
 }
 
 /// Makes "born in Rome, she died in Paris" "she was born in Rome and died in Paris".

@@ -3,6 +3,9 @@
 use super::terms::{Term, Terms};
 use crate::prompts::script::is_unspaced;
 
+/// A word of its own, which stays: without it, "Tim's brother Tod" reads as "Tim, brother of Tod".
+pub const POSSESSIVE: &str = "'s";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Token {
     /// What rules match and the canonical form shows: the stem, or the word itself if it is fixed.
@@ -30,8 +33,15 @@ pub fn tokenize(text: &str, terms: &mut Terms, tokens: &mut Vec<Token>) {
         let piece = if matches!(piece, "``" | "''") { "\"" } else { piece };
         let is_quote = matches!(piece, "\"" | "'" | "《" | "》");
         quoted ^= is_quote;
-        let token = Token::new(terms.intern(piece), terms);
-        tokens.push(if quoted || is_quote { token.fix() } else { token });
+        let mut push = |word| {
+            let token = Token::new(terms.intern(word), terms);
+            tokens.push(if quoted || is_quote { token.fix() } else { token });
+        };
+        // A letter or a small word would be dropped without its ending: "A's", "do's".
+        match piece.strip_suffix(POSSESSIVE).filter(|owner| owner.len() > 2 && !quoted) {
+            Some(owner) => [owner, POSSESSIVE].into_iter().for_each(push),
+            None => push(piece),
+        }
     });
 }
 

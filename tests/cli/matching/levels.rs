@@ -44,6 +44,23 @@ fn similar_merges_every_same_pair_and_no_other() {
 }
 
 #[test]
+fn an_owner_never_changes_places_with_what_is_owned() {
+    for (a, b, same) in [
+        ("Tim, the brother of Tod", "Tim's brother, Tod", false),
+        ("who is the teacher's student", "who is the teacher of the student", false),
+        ("call the kid's mother", "call the kid of the mother", false),
+        ("The new king's wife was born in Rome", "The king's new wife was born in Rome", false),
+        ("The former owner of the club was fined", "The owner of the former club was fined", false),
+        ("Who's Tim's brother?", "who is Tim 's brother", true),
+        ("where is my kid's card", "where's my child's card", true),
+        ("tomorrow's weather in Oslo", "weather in Oslo tomorrow", true),
+    ] {
+        let texts = similar("", &[a, b]);
+        assert_eq!(texts[0] == texts[1], same, "{a} / {b}: {texts:?}");
+    }
+}
+
+#[test]
 fn code_and_other_languages_keep_every_word() {
     let prompts = [
         "why does items = the_list fail",
