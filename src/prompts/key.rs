@@ -1,70 +1,14 @@
 //! Cache keys that an application in any language can rebuild.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::{Categories, Level, Similar, normalize};
+use super::{Categories, Level, Similar, SimilarWorker, normalize};
 use crate::config::Settings;
 use crate::text;
 
 /// The version goes up if the `normalized` steps or the hashed parts ever change.
 const PREFIX: &str = "llm:v1";
-
-/// Something beside the prompt on which two requests must agree.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum KeyPart {
-    /// The model's name
-    Model,
-    /// The system prompt, history and attachments
-    Context,
-    /// Sampling parameters and tools
-    Params,
-    /// Who asks
-    User,
-    /// Nothing but the prompt
-    #[value(alias = "prompt")]
-    None,
-}
-
-/// What two requests must agree on, beside the prompt, to share an answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub struct KeyBy {
-    pub model: bool,
-    pub context: bool,
-    pub params: bool,
-    pub user: bool,
-}
-
-impl KeyBy {
-    pub fn new(parts: &[KeyPart]) -> Self {
-        Self {
-            model: parts.contains(&KeyPart::Model),
-            context: parts.contains(&KeyPart::Context),
-            params: parts.contains(&KeyPart::Params),
-            user: parts.contains(&KeyPart::User),
-        }
-    }
-
-    pub fn parts(self) -> Vec<KeyPart> {
-        let parts = [
-            self.model.then_some(KeyPart::Model),
-            self.context.then_some(KeyPart::Context),
-            self.params.then_some(KeyPart::Params),
-            self.user.then_some(KeyPart::User),
-        ];
-        parts.into_iter().flatten().collect()
-    }
-}
-
-impl Default for KeyBy {
-    fn default() -> Self {
-        Self::new(&[KeyPart::Model, KeyPart::Context, KeyPart::Params])
-    }
-}
 
 /// The parts of a key beside the prompt. A part that the cache is not keyed by is empty.
 #[derive(Clone, Copy, Debug, Default)]
@@ -122,48 +66,58 @@ impl KeyReport {
         request: &KeyRequest,
         settings: &Settings,
     ) -> anyhow::Result<Self> {
-        let categories = Categories::new(settings)?;
         let similar = Similar::new(&settings.matching);
-        let mut worker = (request.level >= Level::Similar).then(|| similar.worker());
-        let prefix = settings.matching.key_prefix.as_deref().unwrap_or(PREFIX);
-        let mut normalized = String::new();
-        let describe = |(&raw, line): (&&str, usize)| {
-            normalize(raw, &mut normalized);
-            let verdict = categories.by_text(raw, &normalized);
-            let category = categories.resolve(verdict, None, &[]);
-            let profile = categories.profile(category, !request.scope.user.is_empty());
-            let hashed = match &mut worker {
-                Some(worker) => worker.canonical(&normalized),
-                None if request.level == Level::Exact => raw,
-                None => &normalized,
-            };
-            let key = cache_key(prefix, category, request.scope, hashed);
-            // Secrets are recognised by their case and punctuation, so they are masked first.
-            let safe = Some(text::mask(raw)).filter(|safe| !request.unmask && safe != raw);
-            let shown = match &safe {
-                None => hashed.to_owned(),
-                Some(safe) if request.level == Level::Exact => safe.to_string(),
-                Some(safe) => {
-                    normalize(safe, &mut normalized);
-                    normalized.clone()
-                }
-            };
-            KeyedPrompt {
-                line,
-                text: (request.unmask || !verdict.is_private()).then_some(shown),
-                masked: safe.is_some(),
-                category: category.to_owned(),
-                cacheable: profile.starting_ttl > 0,
-                key,
-            }
+        let mut keyer = Keyer {
+            request,
+            prefix: settings.matching.key_prefix.as_deref().unwrap_or(PREFIX),
+            categories: Categories::new(settings)?,
+            similar: (request.level >= Level::Similar).then(|| similar.worker()),
         };
-        let numbered = prompts.iter().zip(1..);
-        Ok(Self {
-            level: request.level,
-            prompts: numbered
-                .filter(|(prompt, _)| !prompt.trim().is_empty())
-                .map(describe)
-                .collect(),
-        })
+        let numbered = (1..).zip(prompts).filter(|(_, prompt)| !prompt.trim().is_empty());
+        let prompts = numbered.map(|(line, prompt)| keyer.describe(line, prompt)).collect();
+        Ok(Self { level: request.level, prompts })
     }
+}
+
+struct Keyer<'a> {
+    request: &'a KeyRequest<'a>,
+    prefix: &'a str,
+    categories: Categories,
+    /// `None` below the level that needs it.
+    similar: Option<SimilarWorker<'a>>,
+}
+
+impl Keyer<'_> {
+    fn describe(&mut self, line: usize, raw: &str) -> KeyedPrompt {
+        let KeyRequest { scope, unmask, .. } = *self.request;
+        let verdict = self.categories.by_text(raw, &normalized(raw));
+        let hashed = self.at_level(raw);
+        // Secrets are recognised by their case and punctuation, so they are masked first.
+        let masked = Some(text::mask(raw)).filter(|masked| !unmask && masked != raw);
+        let shown = masked.as_ref().map_or_else(|| hashed.clone(), |masked| self.at_level(masked));
+        let category = self.categories.resolve(verdict, None, &[]);
+        KeyedPrompt {
+            line,
+            text: (unmask || !verdict.is_private()).then_some(shown),
+            masked: masked.is_some(),
+            category: category.to_owned(),
+            cacheable: self.categories.profile(category, !scope.user.is_empty()).starting_ttl > 0,
+            key: cache_key(self.prefix, category, scope, &hashed),
+        }
+    }
+
+    /// The text that stands for a prompt at the requested level.
+    fn at_level(&mut self, raw: &str) -> String {
+        match &mut self.similar {
+            Some(similar) => similar.canonical(&normalized(raw)).to_owned(),
+            None if self.request.level == Level::Exact => raw.to_owned(),
+            None => normalized(raw),
+        }
+    }
+}
+
+fn normalized(raw: &str) -> String {
+    let mut text = String::new();
+    normalize(raw, &mut text);
+    text
 }

@@ -3,6 +3,7 @@
 
 mod categories;
 mod key;
+mod key_by;
 mod keywords;
 mod normalize;
 mod script;
@@ -10,13 +11,12 @@ pub mod semantic;
 mod similar;
 mod word_list;
 
-use std::fmt;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use categories::{Categories, Profile, TextVerdict};
-pub use key::{KeyBy, KeyPart, KeyReport, KeyRequest, KeyedPrompt, Scope, cache_key};
+pub use key::{KeyReport, KeyRequest, KeyedPrompt, Scope, cache_key};
+pub use key_by::{KeyBy, KeyPart};
 pub(crate) use keywords::{Found, Keywords};
 pub use normalize::normalize;
 pub(crate) use script::is_unspaced;
@@ -37,7 +37,11 @@ pub use similar::{Similar, SimilarWorker, content_words};
     Serialize,
     Deserialize,
     JsonSchema,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
 )]
+#[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     /// Identical text
@@ -48,23 +52,4 @@ pub enum Level {
     Similar,
     /// Also merge paraphrases, by an embedding model
     Semantic,
-}
-
-impl Level {
-    pub const ALL: [Self; 4] = [Self::Exact, Self::Normalized, Self::Similar, Self::Semantic];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Exact => "exact",
-            Self::Normalized => "normalized",
-            Self::Similar => "similar",
-            Self::Semantic => "semantic",
-        }
-    }
-}
-
-impl fmt::Display for Level {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
-    }
 }

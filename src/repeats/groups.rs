@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use strum::VariantArray;
 
 use super::keep_first;
 use crate::prompts::Level;
@@ -79,14 +80,15 @@ pub fn repetition(traffic: &Traffic, clusters: &Clusters) -> Repetition {
 struct Sums {
     all: Sum,
     /// The last is for those that never do, which spares a branch.
-    from_level: [Sum; Level::ALL.len() + 1],
+    from_level: [Sum; Level::VARIANTS.len() + 1],
 }
 
 impl Sums {
     #[inline]
     fn add(&mut self, one: Sum, repeats_from: Option<Level>) {
         self.all.add(one);
-        self.from_level[repeats_from.map_or(Level::ALL.len(), |level| level as usize)].add(one);
+        self.from_level[repeats_from.map_or(Level::VARIANTS.len(), |level| level as usize)]
+            .add(one);
     }
 
     fn group(&self, name: String, levels: &[Level]) -> Group {

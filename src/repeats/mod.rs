@@ -12,6 +12,7 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 use rayon::prelude::*;
 use serde::Serialize;
+use strum::VariantArray;
 
 pub use busters::KeyBuster;
 use groups::Groups;
@@ -81,7 +82,7 @@ impl Repeats {
     pub fn new(traffic: &Traffic, top: usize) -> Self {
         let keying = traffic.keying;
         let levels: Vec<_> =
-            Level::ALL.into_iter().filter(|&level| level <= keying.level).collect();
+            Level::VARIANTS.iter().copied().filter(|&level| level <= keying.level).collect();
         let mut by_level: Vec<_> =
             levels.par_iter().map(|&level| traffic.clusters(Keying { level, ..keying })).collect();
         let chosen = &by_level[by_level.len() - 1];

@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 use super::Document;
 use crate::cost::Figures;
 use crate::logs::Input;
-use crate::prompts::KeyBy;
+use crate::prompts::KeyPart;
 use crate::traffic::{Keying, Sampling};
 use crate::units::{count, counted, duration, money, or_dash, percent, time};
 
@@ -60,16 +60,11 @@ pub fn outcome(figures: &Figures) -> String {
 
 /// "normalized text, model, context and params".
 pub fn key(keying: Keying) -> String {
-    let KeyBy { model, context, params, user } = keying.key_by;
-    let parts = [(model, "model"), (context, "context"), (params, "params"), (user, "user")];
-    let parts: Vec<_> =
-        parts.into_iter().filter(|(is_part, _)| *is_part).map(|(_, name)| name).collect();
-    let text = format!("{} text", keying.level);
+    let mut parts = vec![format!("{} text", keying.level)];
+    parts.extend(keying.key_by.parts().iter().map(KeyPart::to_string));
     match parts.split_last() {
-        None => text,
-        Some((last, others)) => {
-            format!("{} and {last}", [&[text.as_str()], others].concat().join(", "))
-        }
+        Some((last, others @ [_, ..])) => format!("{} and {last}", others.join(", ")),
+        _ => parts.concat(),
     }
 }
 

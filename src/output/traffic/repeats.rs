@@ -223,7 +223,7 @@ fn by_group(document: &mut Document, repeats: &Repeats, title: &'static str, gro
     if groups.len() < 2 {
         return;
     }
-    let levels = repeats.levels.keys().map(|level| Number(level.name()));
+    let levels = repeats.levels.keys().map(|level| Number(level.into()));
     let row = |group: &Group| {
         let rates = group.levels.values().map(|figures| or_dash(figures.repeat_rate, percent));
         let spend = or_dash(group.levels[&repeats.matching.level].avoidable_spend, money);

@@ -70,16 +70,20 @@ impl Lexicon {
     }
 
     fn add_line(&mut self, section: &str, line: &str) {
-        if let Some(class) = Class::named(section) {
-            for word in word_list::phrases(line) {
-                let term = self.add_compound(&word);
-                self.terms.classify(term, class);
+        match (section, section.parse::<Class>()) {
+            ("unchanged", _) => {}
+            ("compounds", _) => word_list::phrases(line).for_each(|it| _ = self.add_compound(&it)),
+            (_, Ok(class)) => {
+                for words in word_list::phrases(line) {
+                    let term = self.add_compound(&words);
+                    self.terms.classify(term, class);
+                }
             }
-            return;
+            _ => self.add_rule(section, line),
         }
-        if section == "compounds" {
-            return word_list::phrases(line).for_each(|words| _ = self.add_compound(&words));
-        }
+    }
+
+    fn add_rule(&mut self, section: &str, line: &str) {
         let (patterns, replacement) = line.split_once("=>").unwrap_or((line, ""));
         let action = match (section, replacement.trim()) {
             ("keep", _) => Action::Fix,
@@ -93,19 +97,22 @@ impl Lexicon {
                 closes: pattern.ends_with('$'),
                 ..self.phrase(pattern.trim_matches(['^', '$']))
             };
-            let pass = match section {
-                "keep" | "verbatim" => &mut self.keep,
-                "spelling" => &mut self.spelling,
-                "fillers" => &mut self.fillers,
-                "synonyms" => &mut self.synonyms,
-                "phrases" => &mut self.phrases,
-                "statement" => &mut self.statement,
-                "grammar" => &mut self.grammar,
-                "first person grammar" => &mut self.first_person,
-                "complaint" => &mut self.complaint,
-                _ => return,
-            };
-            pass.add(&phrase, &action);
+            self.pass(section).add(&phrase, &action);
+        }
+    }
+
+    fn pass(&mut self, section: &str) -> &mut Pass {
+        match section {
+            "keep" | "verbatim" => &mut self.keep,
+            "spelling" => &mut self.spelling,
+            "fillers" => &mut self.fillers,
+            "synonyms" => &mut self.synonyms,
+            "phrases" => &mut self.phrases,
+            "statement" => &mut self.statement,
+            "grammar" => &mut self.grammar,
+            "first person grammar" => &mut self.first_person,
+            "complaint" => &mut self.complaint,
+            _ => unreachable!("a built-in word list has the unknown section [{section}]"),
         }
     }
 

@@ -16,8 +16,10 @@ impl Term {
     }
 }
 
-/// A kind of word that the rules written in Rust ask about. The word lists name the members.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A kind of word that the rules written in Rust ask about. A section of its name in a word list
+/// holds the members.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
+#[strum(serialize_all = "title_case", ascii_case_insensitive)]
 pub enum Class {
     /// Shows that a prompt is in English.
     English,
@@ -68,38 +70,6 @@ pub enum Class {
     Year,
 }
 
-impl Class {
-    pub fn named(name: &str) -> Option<Self> {
-        Some(match name {
-            "english" => Self::English,
-            "foreign" => Self::Foreign,
-            "function" => Self::Function,
-            "determiner" => Self::Determiner,
-            "before verb" => Self::BeforeVerb,
-            "first person" => Self::FirstPerson,
-            "conjunction" => Self::Conjunction,
-            "symmetric" => Self::Symmetric,
-            "ordered" => Self::Ordered,
-            "question" => Self::Question,
-            "after topic" => Self::AfterTopic,
-            "tense" => Self::Tense,
-            "aside" => Self::Aside,
-            "action" => Self::Action,
-            "negation" => Self::Negation,
-            "addressee" => Self::Addressee,
-            "auxiliary" => Self::Auxiliary,
-            "past" => Self::Past,
-            "adverb" => Self::Adverb,
-            "subject" => Self::Subject,
-            "selector" => Self::Selector,
-            "modifier" => Self::Modifier,
-            "role" => Self::Role,
-            "month" => Self::Month,
-            _ => return None,
-        })
-    }
-}
-
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Classes(u32);
 
@@ -147,7 +117,7 @@ impl Terms {
         self.words.len()
     }
 
-    pub fn get(&self, text: &str) -> Option<Term> {
+    fn get(&self, text: &str) -> Option<Term> {
         match packed(text) {
             Some(key) => self.short.get(&key).copied(),
             None => self.long.get(text).copied(),
