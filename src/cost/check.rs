@@ -8,7 +8,7 @@ use super::freshness::Freshness;
 use super::model::{Evidence, sweep};
 use super::policy::Tier;
 use super::replay::Rule;
-use crate::traffic::{Lane, Traffic};
+use crate::traffic::{Lane, RowId, Traffic};
 
 /// A half with fewer requests says too little.
 const FEWEST_REQUESTS: f64 = 50.0;
@@ -30,9 +30,10 @@ pub struct Rates {
 
 /// The time by which half of the requests had arrived.
 pub fn halfway(traffic: &Traffic) -> i64 {
-    let timed = &traffic.answered
-        [traffic.answered.partition_point(|&row| traffic.call(row).time_ms().is_none())..];
-    timed.get(timed.len() / 2).and_then(|&row| traffic.call(row).time_ms()).unwrap_or(0)
+    let time = |&row: &RowId| traffic.call(row).time_ms();
+    let untimed = traffic.answered.partition_point(|row| time(row).is_none());
+    let timed = &traffic.answered[untimed..];
+    timed.get(timed.len() / 2).and_then(time).unwrap_or(0)
 }
 
 impl Check {

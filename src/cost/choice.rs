@@ -4,31 +4,18 @@ use serde::Serialize;
 
 use super::figures::{Scale, Tally};
 use super::freshness::Freshness;
+use super::ladder::starting_tier;
 use super::policy::Tier;
 use crate::prompts::Profile;
-use crate::units::{DAY, HOUR, MINUTE};
 
-/// TTLs that people would write, by unit.
-const LADDER: [(u64, &[u64]); 4] = [
-    (1, &[1, 2, 5, 10, 15, 20, 30, 45, 60, 75, 90]),
-    (
-        MINUTE,
-        &[
-            2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 18, 20, 25, 30, 35, 40, 50, 60, 70, 80, 90, 105, 120,
-            150,
-        ],
-    ),
-    (HOUR, &[3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 18, 20, 24, 30, 36]),
-    (DAY, &[2, 3, 4, 6, 8, 12, 18, 25]),
-];
-/// Jitter is this fraction of the TTL: 5 minutes on 30.
-const JITTER_PART: u64 = 6;
 /// A shorter TTL wins if it keeps this much of the best saving.
 const ENOUGH_SAVING: f64 = 0.99;
 /// A log speaks for TTLs up to this fraction of its span.
 const SPAN_PART: f64 = 3.0;
-/// With this many requests, a hit rate this low is not worth a cache.
-const TOO_FEW_REPEATS: (f64, f64) = (30.0, 0.01);
+/// Fewer requests, or hits, than this say too little.
+const FEWEST_TO_JUDGE: f64 = 30.0;
+/// A lower hit rate is not worth a cache.
+const LOWEST_HIT_RATE: f64 = 0.01;
 /// Answers are not shown to last while more repeats than this cannot be read.
 const MOST_UNREADABLE: f64 = 0.05;
 
@@ -64,43 +51,6 @@ pub struct Grounds<'a> {
     pub misses_only: bool,
 }
 
-/// The starting TTL, with as much jitter as the ceiling leaves room for.
-pub fn starting_tier(profile: &Profile) -> Tier {
-    let tier = jittered(profile.starting_ttl.min(profile.ceiling));
-    Tier::new(tier.ttl.0, tier.jitter.0.min(profile.ceiling - tier.ttl.0))
-}
-
-fn jittered(ttl: u64) -> Tier {
-    Tier::new(ttl, rounded(ttl / JITTER_PART))
-}
-
-/// Down to a duration that reads well.
-fn rounded(seconds: u64) -> u64 {
-    let step = [(HOUR, 10 * MINUTE), (5 * MINUTE, MINUTE), (20, 10)]
-        .into_iter()
-        .find(|(from, _)| seconds >= *from);
-    step.map_or(seconds, |(_, step)| seconds / step * step)
-}
-
-/// The TTLs worth replaying, shortest first: those up to the ceiling, and a few beyond it.
-pub fn candidates(profile: &Profile) -> Vec<Tier> {
-    let ladder = LADDER
-        .iter()
-        .flat_map(|(unit, counts)| counts.iter().map(move |count| jittered(unit * count)));
-    let fitted = jittered(rounded(profile.ceiling * JITTER_PART / (JITTER_PART + 1)));
-    let (mut tiers, beyond): (Vec<_>, Vec<_>) =
-        ladder.partition(|tier| tier.longest() <= profile.ceiling);
-    // A ceiling that falls between two rungs gets a rung of its own.
-    if tiers.last().is_none_or(|top| top.ttl.0 * 10 < fitted.ttl.0 * 9) {
-        tiers.push(fitted);
-    }
-    tiers.insert(0, starting_tier(profile));
-    tiers.extend(beyond.into_iter().skip(1).step_by(2).take(6));
-    tiers.sort_by_key(|tier| tier.ttl);
-    tiers.dedup_by_key(|tier| tier.ttl);
-    tiers
-}
-
 impl Grounds<'_> {
     /// The index of the best of `tiers`, whose replays are `tallies`. `None`: do not cache.
     pub fn choose(&self, tiers: &[Tier], tallies: &[Tally]) -> (Option<usize>, Limit) {
@@ -110,10 +60,9 @@ impl Grounds<'_> {
 
         let worth = |n: usize| self.scale.worth(&tallies[n]);
         let best = (0..=top).map(worth).fold(f64::MIN, f64::max);
-        let (enough_requests, lowest_rate) = TOO_FEW_REPEATS;
         if !self.misses_only
-            && tallies[top].requests >= enough_requests
-            && (tallies[top].hit_rate() < lowest_rate || best <= 0.0)
+            && tallies[top].requests >= FEWEST_TO_JUDGE
+            && (tallies[top].hit_rate() < LOWEST_HIT_RATE || best <= 0.0)
         {
             return (None, if limit == Limit::Freshness { limit } else { Limit::Repeats });
         }
@@ -122,7 +71,7 @@ impl Grounds<'_> {
             && !self.misses_only
             && best > 0.0;
         let shortest = (0..top).find(|&n| {
-            worth(n) >= ENOUGH_SAVING * best && (n >= start || tallies[n].hits >= enough_requests)
+            worth(n) >= ENOUGH_SAVING * best && (n >= start || tallies[n].hits >= FEWEST_TO_JUDGE)
         });
         match shortest.filter(|&n| can_judge && self.log_covers(tiers[n])) {
             Some(n) => (Some(n), Limit::Saving),
@@ -137,40 +86,37 @@ impl Grounds<'_> {
         start: usize,
     ) -> (Option<usize>, Limit) {
         let stale = |n: usize| tallies[n].stale_rate().unwrap_or(0.0);
-        let within_budget = |n: &usize| stale(*n) <= self.stale_budget;
-        let freshness = self.freshness.filter(|_| !self.profile.reliable_invalidation);
-        if freshness
-            .is_some_and(|freshness| freshness.interval(stale(start))[0] > self.stale_budget)
-        {
-            return ((0..start).rev().find(within_budget), Limit::Freshness);
-        }
-        let objection = |n: usize| {
-            if tiers.get(n).is_none_or(|tier| tier.longest() > self.profile.ceiling) {
-                return Some(Limit::Ceiling);
-            }
-            if self.profile.reliable_invalidation {
-                return None;
-            }
-            let Some(freshness) =
-                freshness.filter(|freshness| freshness.change.unreadable <= MOST_UNREADABLE)
-            else {
-                return Some(Limit::Evidence);
-            };
-            let [low, high] = freshness.interval(stale(n));
-            if high > self.stale_budget {
-                // With a narrow interval it is the answers, not the lack of them, that hold the TTL.
-                return Some(if 2.0 * low > self.stale_budget || high < 2.0 * low {
-                    Limit::Freshness
-                } else {
-                    Limit::Evidence
-                });
-            }
-            (!self.log_covers(tiers[n])).then_some(Limit::LogSpan)
+        let is_surely_stale = |freshness: &Freshness| {
+            !self.profile.reliable_invalidation
+                && freshness.interval(stale(start))[0] > self.stale_budget
         };
-        let (next, limit) = (start + 1..)
-            .find_map(|n| Some((n, objection(n)?)))
-            .expect("the end of the list is a ceiling");
-        (Some(next - 1), limit)
+        if self.freshness.is_some_and(is_surely_stale) {
+            return ((0..start).rev().find(|&n| stale(n) <= self.stale_budget), Limit::Freshness);
+        }
+        let (refused, limit) = (start + 1..tiers.len())
+            .find_map(|n| Some((n, self.objection(tiers[n], stale(n))?)))
+            .unwrap_or((tiers.len(), Limit::Ceiling));
+        (Some(refused - 1), limit)
+    }
+
+    /// What speaks against a tier above the starting one, whose replay gave `stale_rate`.
+    fn objection(&self, tier: Tier, stale_rate: f64) -> Option<Limit> {
+        if tier.longest() > self.profile.ceiling {
+            return Some(Limit::Ceiling);
+        }
+        if self.profile.reliable_invalidation {
+            return None;
+        }
+        let readable = self.freshness.filter(|it| it.change.unreadable <= MOST_UNREADABLE);
+        let Some([low, high]) = readable.map(|freshness| freshness.interval(stale_rate)) else {
+            return Some(Limit::Evidence);
+        };
+        if high <= self.stale_budget {
+            return (!self.log_covers(tier)).then_some(Limit::LogSpan);
+        }
+        // With a narrow interval it is the answers, not the lack of them, that hold the TTL.
+        let is_narrow = 2.0 * low > self.stale_budget || high < 2.0 * low;
+        Some(if is_narrow { Limit::Freshness } else { Limit::Evidence })
     }
 
     fn log_covers(&self, tier: Tier) -> bool {

@@ -2,14 +2,16 @@
 
 use anyhow::Context;
 
+use super::advice::Advice;
 use super::choice::Limit;
 use super::figures::Figures;
-use super::policy::{Policy, Tier};
+use super::policy::Policy;
 use super::recommend::Recommendation;
 use super::simulate::{Scenario, Simulation};
 use crate::config::cost::{CostSettings, Expiry};
 use crate::prompts::{KeyBy, Level};
 use crate::traffic::{Keying, Traffic};
+use crate::units::Seconds;
 
 /// The advice as a LiteLLM proxy can follow it: a key on the exact request, no jitter, and one TTL
 /// unless each request brings its own.
@@ -34,36 +36,18 @@ impl LiteLlm {
         advice: &Recommendation,
         settings: &CostSettings,
     ) -> anyhow::Result<Self> {
+        let advised = advice.categories.iter().map(|category| category.outcome.ttl_seconds);
+        let ttl_seconds = advised.filter(|&ttl| ttl > 0).min().context(
+            "nothing in these logs is worth caching, so there are no LiteLLM settings to write",
+        )?;
         let key_by = KeyBy { user: traffic.has_users(), ..KeyBy::default() };
-        let with_ttls = |ttl: &dyn Fn(u64) -> u64| Policy {
-            expiry: Expiry::Fixed,
-            categories: advice
-                .policy
-                .categories
-                .iter()
-                .map(|(name, tier)| {
-                    (
-                        name.clone(),
-                        Tier { previous_ttl: tier.previous_ttl, ..Tier::new(ttl(tier.ttl.0), 0) },
-                    )
-                })
-                .collect(),
-            ..Policy::default()
-        };
-        let advised = advice
-            .categories
-            .iter()
-            .map(|category| (category.outcome.ttl_seconds, category.reasons.limited_by));
-        let ttl_seconds =
-            advised.clone().map(|(ttl, _)| ttl).filter(|&ttl| ttl > 0).min().context(
-                "nothing in these logs is worth caching, so there are no LiteLLM settings to write",
-            )?;
-        let policies = [with_ttls(&|ttl| ttl), with_ttls(&|ttl| ttl.min(ttl_seconds))]
-            .map(|policy| (policy, Keying { level: Level::Exact, key_by }));
+        let policies = [u64::MAX, ttl_seconds].map(|longest| {
+            (without_jitter(&advice.policy, longest), Keying { level: Level::Exact, key_by })
+        });
         let mut simulation = Simulation::new(traffic, &policies, Scenario::default(), settings)?;
         Ok(Self {
             ttl_seconds,
-            opt_in: advised.clone().any(|(ttl, limit)| ttl == 0 && limit != Limit::Repeats),
+            opt_in: advice.categories.iter().any(must_not_be_cached),
             keyed_by_user: key_by.user,
             flat: simulation.compared.remove(0).total,
             tiered: simulation.first.total,
@@ -71,4 +55,18 @@ impl LiteLlm {
             policy: simulation.first.policy,
         })
     }
+}
+
+/// The advised TTLs, cut to `longest` seconds, with a fixed expiry.
+fn without_jitter(advised: &Policy, longest: u64) -> Policy {
+    let mut categories = advised.categories.clone();
+    for tier in categories.values_mut() {
+        (tier.ttl, tier.jitter) = (tier.ttl.min(Seconds(longest)), Seconds(0));
+    }
+    Policy { expiry: Expiry::Fixed, categories, ..Policy::default() }
+}
+
+/// Caching what seldom repeats is useless, but does no harm.
+fn must_not_be_cached(category: &Advice) -> bool {
+    category.outcome.ttl_seconds == 0 && category.reasons.limited_by != Limit::Repeats
 }

@@ -1,26 +1,31 @@
 //! Advice beside the TTLs: negative caching, hot keys and tiers.
 
-use std::slice;
+use std::cmp::Reverse;
 
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::ALWAYS;
 use super::figures::{Figures, Tally};
-use super::model::{Model, sweep, sweep_key};
+use super::model::{Evidence, Model, sweep, sweep_key};
 use super::policy::{Policy, Tier, millis};
 use super::replay::Rule;
-use crate::traffic::{Lane, Trace};
-use crate::units::{DAY, Seconds, ratio};
+use crate::traffic::{Key, Lane, Trace};
+use crate::units::{DAY, MONTH, Seconds};
 
 const NEGATIVE_TTL: Seconds = Seconds(90);
 /// A remedy that helps fewer requests than this is not worth its code.
 const FEWEST_HELPED: f64 = 10.0;
 const HOT_KEYS: usize = 5;
+/// In each category, the most asked keys are tried.
+const KEYS_TRIED: usize = 50;
 const REFRESH_AHEAD: f64 = 0.1;
-/// Tiers are worth their upkeep if they save this much more a month or, without prices, get this
-/// many more hits a day.
-const TIERS_WORTH: (f64, f64) = (50.0, 500.0);
+/// Refreshing ahead is advised only where it spares this share of a key's misses.
+const FEWEST_MISSES_SPARED: f64 = 0.8;
+/// Tiers are worth their upkeep if they save this much more.
+const TIERS_WORTH_USD_A_MONTH: f64 = 50.0;
+/// The same, without prices.
+const TIERS_WORTH_HITS_A_DAY: f64 = 500.0;
 
 /// What storing empty answers and permanent errors for a moment would save.
 #[derive(Clone, Debug, Serialize)]
@@ -68,15 +73,8 @@ impl NegativeCaching {
                 ttl,
                 ..policy.rule(lane)
             });
-            for key in
-                lane.repeated().filter(|key| key.arrivals.iter().any(|arrival| arrival.is_negative))
-            {
-                // Where good answers come between the empty ones, storing those would hide these.
-                if key.arrivals.iter().filter(|arrival| arrival.is_negative).count() * 2
-                    > key.arrivals.len()
-                {
-                    sweep_key(&key, &ALWAYS, None, &rules, &mut sums);
-                }
+            for key in lane.repeated().filter(is_mostly_negative) {
+                sweep_key(&key, &ALWAYS, None, &rules, &mut sums);
             }
         }
         let [without, with] = sums;
@@ -91,75 +89,64 @@ impl NegativeCaching {
     }
 }
 
+/// Where good answers come between the empty ones, storing those would hide these.
+fn is_mostly_negative(key: &Key<'_>) -> bool {
+    2 * key.arrivals.iter().filter(|arrival| arrival.is_negative).count() > key.arrivals.len()
+}
+
 impl HotKey {
+    /// Those that a remedy would help most.
     pub(super) fn find(model: &Model<'_>, policy: &Policy) -> Vec<Self> {
         let mut hot = Vec::new();
         for lane in &model.trace.lanes {
-            let rules = [0.0, REFRESH_AHEAD]
-                .map(|refresh_ahead| Rule { refresh_ahead, ..policy.rule(lane) });
-            for key in lane.repeated().take(10 * HOT_KEYS) {
-                let mut sums = [Tally::default(); 2];
-                sweep_key(&key, &ALWAYS, None, &rules, &mut sums);
-                let [plain, refreshed] = sums;
-                let waits_saved = (refreshed.hits - plain.hits).max(0.0);
-                let single_flight = plain.stampedes >= FEWEST_HELPED;
-                let refresh_ahead =
-                    waits_saved >= FEWEST_HELPED.max(0.8 * (plain.requests - plain.hits));
-                if single_flight || refresh_ahead {
-                    hot.push(Self {
-                        prompt: model.traffic.prompt_of(key.arrivals),
-                        category: lane.name.clone(),
-                        requests: plain.requests.round() as u64,
-                        stampede_misses: plain.stampedes.round() as u64,
-                        waits_saved_by_refresh: waits_saved.round() as u64,
-                        calls_added_by_refresh: (refreshed.refreshes - waits_saved).round() as i64,
-                        single_flight,
-                        refresh_ahead,
-                    });
-                }
-            }
+            let keys = lane.repeated().take(KEYS_TRIED);
+            hot.extend(keys.filter_map(|key| Self::new(model, lane, &key, policy.rule(lane))));
         }
-        hot.sort_by_key(|key| {
-            std::cmp::Reverse(key.stampede_misses.max(key.waits_saved_by_refresh))
-        });
+        hot.sort_by_key(|key| Reverse(key.stampede_misses.max(key.waits_saved_by_refresh)));
         hot.truncate(HOT_KEYS);
         hot
+    }
+
+    /// `None` if no remedy helps enough.
+    fn new(model: &Model<'_>, lane: &Lane, key: &Key<'_>, rule: Rule<'_>) -> Option<Self> {
+        let rules = [0.0, REFRESH_AHEAD].map(|refresh_ahead| Rule { refresh_ahead, ..rule });
+        let mut sums = [Tally::default(); 2];
+        sweep_key(key, &ALWAYS, None, &rules, &mut sums);
+        let [plain, refreshed] = sums;
+        let misses = plain.requests - plain.hits;
+        let waits_saved = (refreshed.hits - plain.hits).max(0.0);
+        let single_flight = plain.stampedes >= FEWEST_HELPED;
+        let refresh_ahead = waits_saved >= FEWEST_HELPED.max(FEWEST_MISSES_SPARED * misses);
+        (single_flight || refresh_ahead).then(|| Self {
+            prompt: model.traffic.prompt_of(key.arrivals),
+            category: lane.name.clone(),
+            requests: plain.requests.round() as u64,
+            stampede_misses: plain.stampedes.round() as u64,
+            waits_saved_by_refresh: waits_saved.round() as u64,
+            calls_added_by_refresh: (refreshed.refreshes - waits_saved).round() as i64,
+            single_flight,
+            refresh_ahead,
+        })
     }
 }
 
 impl Tiers {
     /// `None` if the cached categories all have one TTL anyway.
     pub(super) fn new(model: &Model<'_>, policy: &Policy, tiered: &Figures) -> Option<Self> {
-        let cached = model
-            .trace
-            .lanes
-            .iter()
-            .map(|lane| policy.tier(&lane.name))
-            .filter(|tier| tier.ttl.0 > 0);
+        let tiers = model.trace.lanes.iter().map(|lane| policy.tier(&lane.name));
+        let mut cached = tiers.filter(|tier| tier.ttl.0 > 0);
         let shortest = cached.clone().min_by_key(|tier| tier.ttl)?;
-        cached.clone().find(|tier| tier.ttl > shortest.ttl)?;
-        let tally = |(lane, evidence): (&Lane, &super::model::Evidence)| {
-            let tier = if policy.tier(&lane.name).ttl.0 > 0 { shortest } else { Tier::default() };
-            sweep(
-                lane,
-                &ALWAYS,
-                evidence.freshness.as_ref().ok(),
-                slice::from_ref(&tier.rule(policy.expiry)),
-            )[0]
-        };
-        let scale = model.scale();
-        let flat = scale.figures(&model.lanes().map(tally).collect::<Vec<_>>().into_iter().sum());
-        let per_day = |count: u64| {
-            scale
-                .per_month(count as f64)
-                .and_then(|month| ratio(month, (crate::units::MONTH / DAY) as f64))
-        };
+        if cached.all(|tier| tier.ttl == shortest.ttl) {
+            return None;
+        }
+        let flat = flattened(model, policy, shortest);
+        let per_day =
+            |count: u64| Some(model.scale().per_month(count as f64)? / (MONTH / DAY) as f64);
         let extra_saving_per_month =
             tiered.saving_per_month.zip(flat.saving_per_month).map(|(tiered, flat)| tiered - flat);
-        let (money, hits) = TIERS_WORTH;
         let worthwhile = match extra_saving_per_month {
-            Some(extra) => extra >= money,
-            None => per_day(tiered.hits.saturating_sub(flat.hits))? >= hits,
+            Some(extra) => extra >= TIERS_WORTH_USD_A_MONTH,
+            None => per_day(tiered.hits.saturating_sub(flat.hits))? >= TIERS_WORTH_HITS_A_DAY,
         };
         Some(Self {
             flat_ttl_seconds: shortest.ttl.0,
@@ -169,4 +156,15 @@ impl Tiers {
             worthwhile,
         })
     }
+}
+
+/// What the policy would do with `flat` for every category that it caches.
+fn flattened(model: &Model<'_>, policy: &Policy, flat: Tier) -> Figures {
+    let tally = |(lane, evidence): (&Lane, &Evidence)| {
+        let tier = if policy.tier(&lane.name).ttl.0 > 0 { flat } else { Tier::default() };
+        sweep(lane, &ALWAYS, evidence.freshness.as_ref().ok(), &[tier.rule(policy.expiry)])[0]
+    };
+    // Summed in order, so that the result does not depend on threads.
+    let tallies: Vec<_> = model.lanes().map(tally).collect();
+    model.scale().figures(&tallies.into_iter().sum())
 }

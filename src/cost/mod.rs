@@ -1,6 +1,7 @@
 //! From clusters to TTLs. The cost of a request at TTL T is (1 − H(T))·P + S(T): H comes from
 //! replaying the real arrival times, and how fast answers change limits T.
 
+mod advice;
 mod check;
 mod choice;
 pub mod export;
@@ -8,6 +9,7 @@ mod extras;
 mod figures;
 mod freshness;
 mod hidden;
+mod ladder;
 mod load;
 mod model;
 mod policy;
@@ -17,6 +19,7 @@ mod simulate;
 
 use std::ops::Range;
 
+pub use advice::{Advice, Alternatives, Point, USUAL_FLAT_TTL};
 pub use check::Check;
 pub use choice::Limit;
 pub use extras::{HotKey, NegativeCaching, Tiers};
@@ -25,7 +28,7 @@ pub use freshness::{Change, NoEvidence};
 pub use load::{Hour, Peak};
 pub use model::reachable_hit_rate;
 pub use policy::{Policy, Tier};
-pub use recommend::{Advice, Alternatives, Point, Recommendation, USUAL_FLAT_TTL};
+pub use recommend::Recommendation;
 pub use simulate::{CategoryTrial, Scenario, Simulation, Trial, observed_hit_rate};
 
 /// A window that holds every time.

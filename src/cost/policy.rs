@@ -121,16 +121,11 @@ impl Policy {
 
     pub fn tier(&self, category: &str) -> Tier {
         let in_any_case = || {
-            self.categories
-                .iter()
-                .find(|(name, _)| name.eq_ignore_ascii_case(category))
-                .map(|(_, tier)| tier)
+            let mut tiers = self.categories.iter();
+            tiers.find_map(|(name, tier)| name.eq_ignore_ascii_case(category).then_some(tier))
         };
-        self.categories
-            .get(category)
-            .or_else(in_any_case)
-            .copied()
-            .unwrap_or(Tier::new(self.ttl.0, self.jitter.0))
+        let listed = self.categories.get(category).or_else(in_any_case);
+        listed.copied().unwrap_or(Tier::new(self.ttl.0, self.jitter.0))
     }
 
     pub(super) fn rule(&self, lane: &Lane) -> Rule<'static> {

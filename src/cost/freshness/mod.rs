@@ -23,8 +23,13 @@ const FEWEST_PAIRS: usize = 20;
 const MOST_NOISE: f64 = 0.5;
 /// The mixture is fitted to the most asked questions, which get the hits.
 const QUESTIONS_FITTED: usize = 1_500;
-/// A question is a fast one if it is this sure to change this many times as often as the median.
-const FAST: (f32, f64) = (0.8, 16.0);
+/// A fast question changes this many times as often as the median one.
+const FAST_FACTOR: f64 = 16.0;
+/// How sure that must be.
+const FAST_CERTAINTY: f32 = 0.8;
+/// The ranges of lives, in seconds, by which a report describes the mixture.
+const BANDS: [(u64, Option<u64>); 4] =
+    [(0, Some(HOUR)), (HOUR, Some(DAY)), (DAY, Some(7 * DAY)), (7 * DAY, None)];
 
 /// Why a log cannot tell how long a category's answers last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -133,25 +138,19 @@ impl Freshness {
 
     /// The mean seconds between a question's changes, if it changes far more often than most.
     pub fn fast_life(&self, question: usize) -> Option<f64> {
-        let (certainty, factor) = FAST;
         let rates = self.questions.get(question)?;
-        let fast = share_with_life(rates, 0.0..self.change.median_life_seconds / factor);
-        (fast >= certainty).then(|| median_life(rates) / self.pace.factor)
+        let fast = share_with_life(rates, 0.0..self.change.median_life_seconds / FAST_FACTOR);
+        (fast >= FAST_CERTAINTY).then(|| median_life(rates) / self.pace.factor)
     }
 }
 
 impl Change {
     fn of(overall: &Mixture, pairs: usize, pace: Pace) -> Self {
         let [low, high] = pace.bounds;
-        let edges = [Some(0), Some(HOUR), Some(DAY), Some(7 * DAY), None];
-        let band = |edges: &[Option<u64>]| {
-            let (from_seconds, to_seconds) = (edges[0].unwrap_or(0), edges[1]);
+        let band = |(from_seconds, to_seconds): (u64, Option<u64>)| {
             let lives = from_seconds as f64..to_seconds.map_or(f64::INFINITY, |to| to as f64);
-            Band {
-                from_seconds,
-                to_seconds,
-                share: share_with_life(&overall.rates, lives).min(1.0).into(),
-            }
+            let share = share_with_life(&overall.rates, lives).min(1.0).into();
+            Band { from_seconds, to_seconds, share }
         };
         let unreadable =
             overall.noises.iter().zip(NOISES).filter(|(_, noise)| f64::from(*noise) > MOST_NOISE);
@@ -165,7 +164,7 @@ impl Change {
                 (median / high).round(),
                 (low > 0.0).then(|| (median / low).round()),
             ),
-            mixture: edges.windows(2).map(band).collect(),
+            mixture: BANDS.map(band).into(),
         }
     }
 }
