@@ -24,25 +24,13 @@ pub struct Keyword {
 pub fn find(traffic: &Traffic, trace: &Trace, most: usize) -> Vec<Keyword> {
     let mut counts = BTreeMap::<String, (u64, u64)>::new();
     let mut normalized = String::new();
-    let keys = trace
-        .lanes
-        .iter()
-        .filter(|lane| lane.name == UNCATEGORISED)
-        .flat_map(|lane| lane.repeated().take(QUESTIONS_READ));
-    for key in keys {
-        let Some(prompt) = key
-            .arrivals
-            .iter()
-            .take(WORDINGS_TRIED)
-            .find_map(|arrival| traffic.prompt(arrival.row))
-        else {
+    let lanes = trace.lanes.iter().filter(|lane| lane.name == UNCATEGORISED);
+    for key in lanes.flat_map(|lane| lane.repeated().take(QUESTIONS_READ)) {
+        let mut wordings = key.arrivals.iter().take(WORDINGS_TRIED);
+        let Some(prompt) = wordings.find_map(|arrival| traffic.prompt(arrival.row)) else {
             continue;
         };
-        // What stands in braces is a mask, not one of the user's words.
-        normalize(
-            &prompt.split(['{', '}']).step_by(2).collect::<Vec<_>>().join(" "),
-            &mut normalized,
-        );
+        normalize(&without_masks(&prompt), &mut normalized);
         for word in content_words(&normalized).collect::<BTreeSet<_>>() {
             let (clusters, repeats) = counts.entry(word.to_owned()).or_default();
             *clusters += 1;
@@ -57,4 +45,9 @@ pub fn find(traffic: &Traffic, trace: &Trace, most: usize) -> Vec<Keyword> {
     keywords.sort_by_key(|keyword| Reverse(keyword.repeats));
     keywords.truncate(most);
     keywords
+}
+
+/// What stands in braces is a mask, not one of the user's words.
+fn without_masks(prompt: &str) -> String {
+    prompt.split(['{', '}']).step_by(2).collect::<Vec<_>>().join(" ")
 }

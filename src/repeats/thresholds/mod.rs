@@ -1,25 +1,21 @@
 //! What a semantic cache would gain and get wrong at each threshold.
 
-use foldhash::HashMap;
+mod judge;
+
 use rayon::prelude::*;
 use serde::Serialize;
 
+use self::judge::Judge;
 use super::groups::{Repetition, repetition};
 use crate::answers::{Answers, Exchange};
 use crate::cost::reachable_hit_rate;
-use crate::prompts::semantic::Step;
-use crate::traffic::{Paraphrases, RowId, Trace, Traffic};
+use crate::prompts::semantic::{Link, Step};
+use crate::traffic::{Paraphrases, Trace, Traffic};
 use crate::units::ratio;
 
 /// The share of all hits that paraphrases may get wrong at the advised threshold.
 const WRONG_BUDGET: f64 = 0.01;
 const FEWEST_COMPARED: usize = 20;
-const BASELINE_PAIRS: usize = 5_000;
-/// Answers with no facts in common to contradict still disagree if they share under this fraction
-/// of the words that answers to one question usually do.
-const USUAL_OVERLAP_PART: f64 = 0.5;
-/// The usual overlap, where no question was answered twice.
-const ASSUMED_OVERLAP: f64 = 0.4;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Thresholds {
@@ -64,67 +60,6 @@ pub struct Pair {
     pub examples: [Exchange; 2],
 }
 
-/// Compares the logged answers of `similar` clusters.
-struct Judge<'a> {
-    traffic: &'a Traffic,
-    answers: &'a Answers<'a>,
-    /// The requests of each cluster whose answers are at hand, in time order.
-    answered: HashMap<u32, Vec<RowId>>,
-    least_overlap: f64,
-    usual_disagreement: Option<f64>,
-}
-
-impl<'a> Judge<'a> {
-    fn new(traffic: &'a Traffic, paraphrases: &Paraphrases, answers: &'a Answers<'a>) -> Self {
-        let (mut answered, mut successive) = (HashMap::<_, Vec<_>>::default(), Vec::new());
-        for (&row, &cluster) in traffic
-            .answered
-            .iter()
-            .zip(&paraphrases.similar.of)
-            .filter(|(row, _)| traffic.answer(**row).is_some())
-        {
-            let rows = answered.entry(cluster).or_default();
-            successive.extend(
-                rows.last()
-                    .filter(|_| rows.len() <= 3 && successive.len() < BASELINE_PAIRS)
-                    .map(|&last| [last, row]),
-            );
-            rows.push(row);
-        }
-        let mut overlaps: Vec<_> = successive.iter().map(|&rows| answers.overlap(rows)).collect();
-        overlaps.sort_by(f64::total_cmp);
-        let usual_overlap = overlaps.get(overlaps.len() / 2).copied().unwrap_or(ASSUMED_OVERLAP);
-        let mut judge = Self {
-            traffic,
-            answers,
-            answered,
-            least_overlap: USUAL_OVERLAP_PART * usual_overlap,
-            usual_disagreement: None,
-        };
-        judge.usual_disagreement = ratio(
-            successive.iter().filter(|&&rows| judge.disagree(rows)).count() as f64,
-            successive.len() as f64,
-        );
-        judge
-    }
-
-    /// An answer of the leader and the follower's first, as close in time as they come.
-    fn closest(&self, leader: u32, follower: u32) -> Option<[RowId; 2]> {
-        let time = |row: RowId| self.traffic.call(row).time_ms();
-        let (theirs, first) = (self.answered.get(&leader)?, self.answered.get(&follower)?[0]);
-        Some([
-            theirs[theirs.partition_point(|&row| time(row) <= time(first)).saturating_sub(1)],
-            first,
-        ])
-    }
-
-    fn disagree(&self, rows: [RowId; 2]) -> bool {
-        let [a, b] = rows.map(|row| self.answers.facts(row));
-        a.zip(b).is_some_and(|(a, b)| a.differ(&b))
-            || self.answers.overlap(rows) < self.least_overlap
-    }
-}
-
 impl Thresholds {
     pub fn new(
         traffic: &Traffic,
@@ -142,13 +77,7 @@ impl Thresholds {
         Self {
             model: found.model.clone(),
             threshold: sweep[found.chosen].threshold,
-            advised_threshold: sweep
-                .iter()
-                .rev()
-                .skip_while(|step| step.disagreement.is_none())
-                .take_while(|step| step.is_safe)
-                .last()
-                .map(|step| step.threshold),
+            advised_threshold: lowest_safe(&sweep),
             has_evidence,
             usual_disagreement: judge.usual_disagreement,
             prompts: found.candidates,
@@ -165,14 +94,23 @@ impl Thresholds {
     }
 }
 
+/// The lowest threshold that is safe, as every higher one with evidence is.
+fn lowest_safe(sweep: &[AtThreshold]) -> Option<f64> {
+    let judged = sweep.iter().rev().skip_while(|step| step.disagreement.is_none());
+    judged.take_while(|step| step.is_safe).last().map(|step| step.threshold)
+}
+
+/// Each `similar` cluster that joins another, with its link.
+fn followers(step: &Step) -> impl Iterator<Item = (u32, Link)> {
+    (0..).zip(&step.leaders).filter_map(|(follower, link)| Some((follower, (*link)?)))
+}
+
 impl AtThreshold {
     fn new(paraphrases: &Paraphrases, judge: &Judge<'_>, step: &Step) -> Self {
         let (traffic, sizes) = (judge.traffic, &paraphrases.similar.sizes);
         let clusters = paraphrases.clusters(step);
         let (mut merged, mut compared, mut disagreeing, mut pairs) = (0.0, 0.0, 0.0, 0);
-        for (follower, link) in
-            (0..).zip(&step.leaders).filter_map(|(follower, link)| Some((follower, (*link)?)))
-        {
+        for (follower, link) in followers(step) {
             let requests = f64::from(sizes[follower as usize]);
             merged += requests;
             if let Some(rows) = judge.closest(link.leader, follower) {
@@ -216,24 +154,21 @@ fn rounded(cosine: f32) -> f64 {
 }
 
 fn worst_pairs(paraphrases: &Paraphrases, judge: &Judge<'_>, most: usize) -> Vec<Pair> {
-    let links = (0..).zip(&paraphrases.sweep.steps[paraphrases.sweep.chosen].leaders);
-    let mut pairs: Vec<_> = links
-        .filter_map(|(follower, link)| {
-            let link = (*link)?;
-            let rows = judge.closest(link.leader, follower);
-            let shown = rows.unwrap_or(
-                [link.leader, follower]
-                    .map(|cluster| paraphrases.representatives[cluster as usize]),
-            );
-            Some((rows.map(|rows| judge.disagree(rows)), link.similarity, follower, shown))
-        })
-        .collect();
-    pairs.sort_by(|a, b| (b.0 == Some(true)).cmp(&(a.0 == Some(true))).then(a.1.total_cmp(&b.1)));
-    let pair = |(answers_disagree, similarity, follower, rows): (_, _, u32, [RowId; 2])| Pair {
-        similarity: rounded(similarity),
-        requests: paraphrases.similar.sizes[follower as usize].into(),
-        answers_disagree,
-        examples: rows.map(|row| Exchange::of(judge.traffic, row)),
+    let verdict =
+        |follower, link: Link| Some(judge.disagree(judge.closest(link.leader, follower)?));
+    let mut merges: Vec<_> =
+        followers(&paraphrases.sweep.steps[paraphrases.sweep.chosen]).collect();
+    merges.sort_by(|(_, a), (_, b)| a.similarity.total_cmp(&b.similarity));
+    merges.sort_by_cached_key(|&(follower, link)| verdict(follower, link) != Some(true));
+    let pair = |(follower, link): (u32, Link)| {
+        let first_rows = [link.leader, follower].map(|it| paraphrases.representatives[it as usize]);
+        let rows = judge.closest(link.leader, follower).unwrap_or(first_rows);
+        Pair {
+            similarity: rounded(link.similarity),
+            requests: paraphrases.similar.sizes[follower as usize].into(),
+            answers_disagree: verdict(follower, link),
+            examples: rows.map(|row| Exchange::of(judge.traffic, row)),
+        }
     };
-    pairs.into_iter().take(most).map(pair).collect()
+    merges.into_iter().take(most).map(pair).collect()
 }
