@@ -177,6 +177,12 @@ pub fn ratio(part: f64, whole: f64) -> Option<f64> {
     (whole > 0.0).then(|| part / whole)
 }
 
+/// The figure to the seven digits of the `f32` that it comes from, as every price does: 0.001915,
+/// not 0.0019150000298.
+pub fn significant(figure: f64) -> f64 {
+    format!("{figure:.6e}").parse().unwrap_or(figure)
+}
+
 /// An amount over `seconds`, scaled up to a month. `None` for under an hour, which says too little.
 pub fn per_month(amount: f64, seconds: f64) -> Option<f64> {
     (seconds >= HOUR as f64).then(|| amount * MONTH as f64 / seconds)

@@ -11,7 +11,7 @@ use super::model::{Evidence, Model, sweep, sweep_key};
 use super::policy::{Policy, Tier, millis};
 use super::replay::Rule;
 use crate::traffic::{Key, Lane, Trace};
-use crate::units::{DAY, MONTH, Seconds};
+use crate::units::{DAY, MONTH, Seconds, significant};
 
 const NEGATIVE_TTL: Seconds = Seconds(90);
 /// A remedy that helps fewer requests than this is not worth its code.
@@ -84,7 +84,8 @@ impl NegativeCaching {
             saving_per_month: model
                 .scale()
                 .per_month(with.saved - without.saved)
-                .filter(|_| with.priced > 0.0),
+                .filter(|_| with.priced > 0.0)
+                .map(significant),
         })
     }
 }
@@ -142,8 +143,10 @@ impl Tiers {
         let flat = flattened(model, policy, shortest);
         let per_day =
             |count: u64| Some(model.scale().per_month(count as f64)? / (MONTH / DAY) as f64);
-        let extra_saving_per_month =
-            tiered.saving_per_month.zip(flat.saving_per_month).map(|(tiered, flat)| tiered - flat);
+        let extra_saving_per_month = tiered
+            .saving_per_month
+            .zip(flat.saving_per_month)
+            .map(|(tiered, flat)| significant(tiered - flat));
         let worthwhile = match extra_saving_per_month {
             Some(extra) => extra >= TIERS_WORTH_USD_A_MONTH,
             None => per_day(tiered.hits.saturating_sub(flat.hits))? >= TIERS_WORTH_HITS_A_DAY,

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::freshness::Curve;
 use super::replay::Event;
 use crate::traffic::Arrival;
-use crate::units::{MONTH, Usd, per_month, ratio};
+use crate::units::{MONTH, Usd, per_month, ratio, significant};
 
 const GIB: f64 = (1 << 30) as f64;
 
@@ -168,21 +168,24 @@ impl Scale {
         let storage = self.storage(tally);
         let storage_per_request = ratio(storage, tally.requests).unwrap_or(0.0);
         let saving = (tally.priced > 0.0).then_some(tally.saved - storage);
+        let monthly = |usd: f64| self.per_month(usd).map(significant);
+        let mean_price = ratio(tally.spend, tally.priced).map(significant);
+        let cost_hit_rate = ratio(tally.saved, tally.spend);
         let stale_rate = tally.stale_rate();
         Figures {
             requests: tally.requests.round() as u64,
             hits: tally.hits.round() as u64,
             hit_rate: tally.hit_rate(),
-            cost_hit_rate: ratio(tally.saved, tally.spend),
+            cost_hit_rate,
             stale_rate,
             stale_hits: stale_rate.map(|_| tally.stale),
-            mean_price: ratio(tally.spend, tally.priced),
+            mean_price,
             storage_per_request,
-            cost_per_request: ratio(tally.spend - tally.saved, tally.priced)
-                .map(|calls| calls + storage_per_request),
-            saving,
-            saving_per_month: saving.and_then(|saving| self.per_month(saving)),
-            cost_per_month: saving.and_then(|saving| self.per_month(tally.spend - saving)),
+            cost_per_request: mean_price
+                .map(|price| (1.0 - cost_hit_rate.unwrap_or(0.0)) * price + storage_per_request),
+            saving: saving.map(significant),
+            saving_per_month: saving.and_then(monthly),
+            cost_per_month: saving.and_then(|saving| monthly(tally.spend - saving)),
             origin_calls: (tally.requests - tally.hits - tally.joined + tally.refreshes).round()
                 as u64,
             stampede_misses: tally.stampedes.round() as u64,

@@ -21,7 +21,7 @@ use crate::config::cost::CostSettings;
 use crate::logs::Input;
 use crate::prompts::Profile;
 use crate::traffic::{Clusters, Keying, Lane, Sampling, Trace, Traffic};
-use crate::units::Seconds;
+use crate::units::{Seconds, significant};
 
 /// The result of `recommend`.
 #[derive(Debug, Serialize)]
@@ -113,7 +113,7 @@ impl Recommendation {
         };
         let scale = Scale { span_seconds: self.span_seconds, memory_price: settings.memory_price };
         let then = scale.figures(&trace.lanes.iter().map(tally).sum());
-        Some(then.saving_per_month? - self.total.saving_per_month?)
+        Some(significant(then.saving_per_month? - self.total.saving_per_month?))
     }
 
     pub fn category(&self, name: &str) -> Option<&Advice> {

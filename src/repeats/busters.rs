@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::groups::{Repetition, repetition};
 use crate::prompts::Level;
 use crate::traffic::{Buster, Busters, Clusters, Keying, Traffic};
+use crate::units::significant;
 
 /// A buster is reported if it hides at least this share of all requests.
 const SMALLEST_LOSS: f64 = 0.002;
@@ -54,7 +55,8 @@ pub fn find(traffic: &Traffic, by_level: &[Clusters]) -> Vec<KeyBuster> {
         without(suspects.iter().map(|(buster, _, _)| *buster).collect())
     };
 
-    let extra = |freed: &Repetition| Some(freed.avoidable_spend? - today.avoidable_spend?);
+    let extra =
+        |freed: &Repetition| Some(significant(freed.avoidable_spend? - today.avoidable_spend?));
     let is_alone = suspects.len() == 1;
     let report = |(buster, example, requests): (Buster, String, f64)| {
         let alone = if is_alone { best.clone() } else { without([buster].into_iter().collect()) };

@@ -8,7 +8,7 @@ use strum::VariantArray;
 use super::keep_first;
 use crate::prompts::Level;
 use crate::traffic::{Clusters, RowId, Traffic};
-use crate::units::ratio;
+use crate::units::{ratio, significant};
 
 /// How much some requests repeat at one level.
 #[derive(Clone, Debug, Serialize)]
@@ -57,7 +57,7 @@ impl Sum {
         Repetition {
             distinct: (self.requests - repeats.requests).round() as u64,
             repeat_rate: ratio(repeats.requests, self.requests),
-            avoidable_spend: self.has_prices.then_some(repeats.spend),
+            avoidable_spend: self.has_prices.then(|| significant(repeats.spend)),
         }
     }
 }
@@ -99,7 +99,7 @@ impl Sums {
         Group {
             name,
             requests: self.all.requests.round() as u64,
-            spend: self.all.has_prices.then_some(self.all.spend),
+            spend: self.all.has_prices.then(|| significant(self.all.spend)),
             levels: levels.collect(),
         }
     }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::keep_first;
 use crate::answers::Answers;
 use crate::traffic::{Arrival, Clusters, Traffic};
-use crate::units::ratio;
+use crate::units::{ratio, significant};
 
 const WORDINGS_SHOWN: usize = 5;
 const ANSWERS_COMPARED: usize = 512;
@@ -111,7 +111,7 @@ fn describe(
         avoidable_spend: arrivals
             .iter()
             .any(|arrival| arrival.price.is_some())
-            .then_some(avoidable),
+            .then(|| significant(avoidable)),
         distinct_wordings: wordings.len() as u64,
         wordings: shown,
         answers_compared: compared as u64,

@@ -8,6 +8,7 @@ use crate::cost::{Limit, Recommendation};
 use crate::lint::{Finding, Severity};
 use crate::repeats::Repeats;
 use crate::traffic::Buster;
+use crate::units::significant;
 
 const MOST: usize = 8;
 /// Today's stale rate must pass its budget by this factor to be a risk and not an estimate's error.
@@ -179,7 +180,7 @@ fn set_ttls(advice: &Recommendation) -> Option<Action> {
         hit_rate: advice.total.hit_rate,
         hit_rate_today: today.map(|today| today.hit_rate).or(advice.observed_hit_rate),
     };
-    let saving_per_month = (!gains.is_empty()).then(|| gains.iter().sum());
+    let saving_per_month = (!gains.is_empty()).then(|| significant(gains.iter().sum()));
     is_worthwhile(extra_hits as f64, advice).then_some(Action { task, saving_per_month })
 }
 
@@ -198,8 +199,10 @@ fn further_savings(advice: &Recommendation) -> Vec<Action> {
             if is_worthwhile((point.hit_rate - figures.hit_rate) * figures.requests as f64, advice)
             {
                 let savings = point.saving_per_month.zip(figures.saving_per_month);
-                actions
-                    .push(Action { task, saving_per_month: savings.map(|(then, now)| then - now) });
+                actions.push(Action {
+                    task,
+                    saving_per_month: savings.map(|(then, now)| significant(then - now)),
+                });
             }
         }
     }

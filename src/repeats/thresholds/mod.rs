@@ -11,7 +11,7 @@ use crate::answers::{Answers, Exchange};
 use crate::cost::reachable_hit_rate;
 use crate::prompts::semantic::{Link, Step};
 use crate::traffic::{Paraphrases, Trace, Traffic};
-use crate::units::ratio;
+use crate::units::{ratio, significant};
 
 /// The share of all hits that paraphrases may get wrong at the advised threshold.
 const WRONG_BUDGET: f64 = 0.01;
@@ -131,7 +131,7 @@ impl AtThreshold {
             repetition.repeat_rate = Some(rate(estimate.merged));
         }
         Self {
-            threshold: rounded(step.threshold),
+            threshold: significant(step.threshold.into()),
             repeat_rate_interval: step
                 .estimate
                 .map(|estimate| [estimate.low, estimate.high].map(rate)),
@@ -148,11 +148,6 @@ impl AtThreshold {
     }
 }
 
-/// Keeps 0.87 from being written as 0.8700000047683716.
-fn rounded(cosine: f32) -> f64 {
-    (f64::from(cosine) * 1e4).round() / 1e4
-}
-
 fn worst_pairs(paraphrases: &Paraphrases, judge: &Judge<'_>, most: usize) -> Vec<Pair> {
     let verdict =
         |follower, link: Link| Some(judge.disagree(judge.closest(link.leader, follower)?));
@@ -164,7 +159,7 @@ fn worst_pairs(paraphrases: &Paraphrases, judge: &Judge<'_>, most: usize) -> Vec
         let first_rows = [link.leader, follower].map(|it| paraphrases.representatives[it as usize]);
         let rows = judge.closest(link.leader, follower).unwrap_or(first_rows);
         Pair {
-            similarity: rounded(link.similarity),
+            similarity: significant(link.similarity.into()),
             requests: paraphrases.similar.sizes[follower as usize].into(),
             answers_disagree: verdict(follower, link),
             examples: rows.map(|row| Exchange::of(judge.traffic, row)),

@@ -269,3 +269,14 @@ fn a_sample_keeps_the_hottest_clusters_whole_and_states_its_error_truly() {
     );
     folder.run(&["repeats", "-", "--sample", "0.2"]).exits(2).says("not a pipe");
 }
+
+#[test]
+fn money_keeps_the_digits_that_were_logged() {
+    let folder = folder_with((0..4).map(|second| call(second, "hello", json!({"cost": 0.001915}))));
+    let report = folder.json(&REPEATS);
+    assert_eq!(report["levels"]["exact"]["avoidable_spend"], 0.005745);
+    assert_eq!(report["clusters"][0]["avoidable_spend"], 0.005745);
+    assert_eq!(category(&report, "default")["spend"], 0.00766);
+    let total = &folder.json(&["simulate", "log.jsonl", "--ttl", "0"])["total"];
+    assert_eq!([&total["mean_price"], &total["cost_per_request"]], [0.001915; 2]);
+}
