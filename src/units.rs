@@ -14,6 +14,9 @@ pub const DAY: u64 = 24 * HOUR;
 pub const MONTH: u64 = 30 * DAY;
 const YEAR: u64 = 365 * DAY;
 
+/// What a table shows for an unknown figure.
+pub const UNKNOWN: &str = "–";
+
 /// A duration in whole seconds, typed as `90`, `90s`, `30m`, `1h30m`, `1.5h` or `7d`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Seconds(pub u64);
@@ -190,7 +193,7 @@ pub fn per_month(amount: f64, seconds: f64) -> Option<f64> {
 
 /// The formatted figure, or a dash where it is unknown.
 pub fn or_dash<T>(figure: Option<T>, format: impl FnOnce(T) -> String) -> String {
-    figure.map_or_else(|| "–".to_owned(), format)
+    figure.map_or_else(|| UNKNOWN.to_owned(), format)
 }
 
 #[cfg(test)]

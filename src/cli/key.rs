@@ -1,18 +1,13 @@
 //! The `key` command.
 
-use std::collections::HashSet;
-use std::io::{IsTerminal, Read};
-use std::path::PathBuf;
+use std::io::IsTerminal;
 
 use anyhow::{Context, ensure};
-use serde_json::json;
 
 use super::Exit;
-use crate::config::Settings;
-use crate::output::{self, Destination, Document, Format, Report, csv};
-use crate::output::{Block, Column};
-use crate::prompts::{KeyReport, KeyRequest, KeyedPrompt, Level, Scope};
-use crate::units;
+use super::output_args::OutputArgs;
+use crate::config::{Settings, decode_text};
+use crate::prompts::{KeyReport, KeyRequest, Level, Scope};
 
 /// Print a prompt's normalised text, category and cache key
 #[derive(clap::Args)]
@@ -42,13 +37,8 @@ pub struct Args {
     #[arg(long, value_name = "ID", help_heading = SCOPE)]
     user: Option<String>,
 
-    /// The form of the result
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
-
-    /// Write the result to a file [default: stdout]
-    #[arg(long, short, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputArgs,
 
     /// Show secrets, and the text of personal and money prompts
     #[arg(long)]
@@ -69,7 +59,7 @@ pub fn run(args: Args, settings: Settings) -> anyhow::Result<Exit> {
         "a semantic match is a search among other prompts and has no key; use `--match similar`"
     );
     let level = args.level.or(settings.matching.level);
-    let destination = Destination::open(args.output.as_deref())?;
+    let destination = args.output.open(&[])?;
     let piped;
     let prompts: Vec<_> = match args.prompt.as_deref().filter(|prompt| *prompt != "-") {
         Some(prompt) => vec![prompt],
@@ -90,7 +80,7 @@ pub fn run(args: Args, settings: Settings) -> anyhow::Result<Exit> {
         unmask: args.unmask,
     };
     let report = KeyReport::new(&prompts, &request, &settings)?;
-    destination.write(&output::render(&report, args.format)?)?;
+    args.output.write(&destination, &report)?;
     Ok(Exit::Done)
 }
 
@@ -99,53 +89,5 @@ const NO_PROMPT: &str = "no prompt; give one in quotes, or pipe in one on each l
 fn read_stdin() -> anyhow::Result<String> {
     let stdin = std::io::stdin();
     ensure!(!stdin.is_terminal(), NO_PROMPT);
-    let mut text = String::new();
-    encoding_rs_io::DecodeReaderBytesBuilder::new()
-        .strip_bom(true)
-        .build(stdin)
-        .read_to_string(&mut text)
-        .context("cannot read stdin as text; save the prompts as UTF-8")?;
-    Ok(text)
+    decode_text(stdin).context("cannot read stdin as text; save the prompts as UTF-8")
 }
-
-impl Report for KeyReport {
-    fn document(&self) -> Document {
-        let keys: HashSet<_> = self.prompts.iter().map(|prompt| &prompt.key).collect();
-        let mut document = Document::new(match &self.prompts[..] {
-            [prompt] => format!("The key at the {} level is `{}`.", self.level, prompt.key),
-            prompts => format!(
-                "{} have {} at the {} level.",
-                units::counted(prompts.len() as u64, "prompt"),
-                units::counted(keys.len() as u64, "key"),
-                self.level
-            ),
-        });
-        let row = |prompt: &KeyedPrompt| {
-            let text = prompt.text.as_deref().unwrap_or("(withheld)");
-            vec![text.to_owned(), prompt.category.clone(), prompt.key.clone()]
-        };
-        let columns = [Column::Literal("Text"), Column::Text("Category"), Column::Number("Key")];
-        document.table(columns, self.prompts.iter().map(row));
-        let mut next = Vec::new();
-        if self.prompts.iter().any(|prompt| !prompt.cacheable) {
-            next.push(NOT_CACHEABLE.to_owned());
-        }
-        if (self.prompts.iter()).any(|prompt| prompt.masked || prompt.text.is_none()) {
-            next.push("Add `--unmask` to see the very text that was hashed.".to_owned());
-        }
-        next.push("Build the same key in your application: docs/matching.md has the steps.".into());
-        document.push(Block::Next(next));
-        document
-    }
-
-    fn rows(&self) -> csv::Rows {
-        let row = |p: &KeyedPrompt| json!([p.line, p.text, p.category, p.cacheable, p.key]);
-        csv::Rows {
-            header: &["line", "text", "category", "cacheable", "key"],
-            rows: self.prompts.iter().map(row).collect(),
-        }
-    }
-}
-
-const NOT_CACHEABLE: &str = "Do not cache personal or money answers under a key without `--user`, \
-    nor those of a category whose TTL is 0.";

@@ -6,7 +6,7 @@ use super::Exit;
 use super::log_args::LogArgs;
 use super::output_args::{OutputArgs, open_apart};
 use crate::config::Settings;
-use crate::output::traffic::repeats::assignments;
+use crate::output::traffic::assignments;
 use crate::prompts::Level;
 use crate::repeats::Repeats;
 
@@ -45,7 +45,7 @@ pub fn run(args: Args, settings: Settings) -> anyhow::Result<Exit> {
         args.input.read(&args.logs, args.input.keying(&settings, Level::Similar)?, &settings)?;
     let repeats = Repeats::new(&traffic, args.top);
     if let Some(assigned) = assigned {
-        assigned.write_with(|out| assignments(out, &traffic, &repeats))?;
+        assigned.write_with(|out| assignments::write(out, &traffic, &repeats))?;
     }
     args.output.write(&destination, &repeats)?;
     Ok(Exit::Done)

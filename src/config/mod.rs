@@ -62,18 +62,16 @@ fn find_upward() -> Option<PathBuf> {
     start.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.is_file())
 }
 
-/// Reads a small text file that a person may have edited, in UTF-8 or with a byte-order mark.
+/// Reads a small text file that a person may have edited.
 pub fn read_text(path: &Path) -> anyhow::Result<String> {
-    let mut text = String::new();
-    std::fs::File::open(path)
-        .and_then(|file| {
-            encoding_rs_io::DecodeReaderBytesBuilder::new()
-                .strip_bom(true)
-                .build(file)
-                .read_to_string(&mut text)
-        })
-        .with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(text)
+    let text = std::fs::File::open(path).and_then(decode_text);
+    text.with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// All of `source`, which is in UTF-8 or has a byte-order mark.
+pub fn decode_text(source: impl Read) -> std::io::Result<String> {
+    let decoder = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(source);
+    std::io::read_to_string(decoder)
 }
 
 /// Parses a TOML file. An error names the line without quoting it, since it may hold a password.

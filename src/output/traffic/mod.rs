@@ -1,21 +1,26 @@
-//! How `repeats`, `recommend` and `simulate` read.
+//! How `repeats`, `recommend`, `simulate` and `key` read.
 
 mod advice;
+pub mod assignments;
+mod curve;
 pub mod export;
 mod hours;
+mod keys;
+mod provenance;
 pub mod recommend;
 pub mod repeats;
 mod simulate;
 pub mod thresholds;
 
-use std::collections::BTreeSet;
+pub use provenance::provenance;
 
-use super::Document;
 use crate::cost::Figures;
-use crate::logs::Input;
 use crate::prompts::KeyPart;
-use crate::traffic::{Keying, Sampling};
-use crate::units::{count, counted, duration, money, or_dash, percent, time};
+use crate::traffic::Keying;
+use crate::units::{duration, money, or_dash, percent};
+
+/// The most rows in a table of categories.
+const CATEGORIES_LISTED: usize = 30;
 
 /// What to say where there is no money to show.
 const NO_PRICES: &str =
@@ -47,7 +52,7 @@ pub fn ttl(seconds: u64) -> String {
 }
 
 /// "answers 48% of requests and saves $1,234 a month; 0.6% of hits are stale".
-pub fn outcome(figures: &Figures) -> String {
+fn outcome(figures: &Figures) -> String {
     let mut text = format!("answers {} of requests", percent(figures.hit_rate));
     if figures.saving.is_some() {
         text += &format!(" and saves {} {}", saving(figures), period(figures));
@@ -66,76 +71,4 @@ pub fn key(keying: Keying) -> String {
         Some((last, others @ [_, ..])) => format!("{} and {last}", others.join(", ")),
         _ => parts.concat(),
     }
-}
-
-/// Says what was read, and what of it the figures leave out.
-pub fn provenance(
-    document: &mut Document,
-    input: &Input,
-    keying: Keying,
-    sampling: Option<Sampling>,
-) {
-    let describe =
-        |file: &crate::logs::SourceFile| {
-            let fields: Vec<_> =
-                file.fields
-                    .iter()
-                    .map(|(role, path)| {
-                        if **role == **path { path.to_string() } else { format!("{role} = {path}") }
-                    })
-                    .collect();
-            if fields.is_empty() {
-                file.format.to_string()
-            } else {
-                format!("{}: {}", file.format, fields.join(", "))
-            }
-        };
-    let formats: BTreeSet<_> = input.files.iter().map(describe).collect();
-    let source = match &input.files[..] {
-        [only] => only.path.clone(),
-        files => counted(files.len() as u64, "file"),
-    };
-    let mut text = format!(
-        "Read {} from {source} ({})",
-        counted(input.requests, "request"),
-        formats.into_iter().take(3).collect::<Vec<_>>().join("; ")
-    );
-    if let Some((first, last)) = input.first_time.zip(input.last_time) {
-        text += &format!(", {} to {}", time(first), time(last));
-    }
-    text += &format!(". Keyed by {}.", key(keying));
-    let left_out = [
-        (input.errors, "failed"),
-        (input.redacted, "redacted"),
-        (input.skipped, "unreadable"),
-        (input.duplicates, "logged twice"),
-    ];
-    let left_out: Vec<_> = left_out
-        .into_iter()
-        .filter(|(number, _)| *number > 0)
-        .map(|(number, why)| format!("{} {why}", count(number)))
-        .collect();
-    if !left_out.is_empty() {
-        text += &format!(" Left out: {}.", left_out.join(", "));
-    }
-    if input.lossy > 0 {
-        text += &format!(
-            " {} had text or an image cut by the logger, and may seem to repeat.",
-            counted(input.lossy, "request")
-        );
-    }
-    if !input.unpriced_models.is_empty() {
-        text += &format!(
-            " Money figures leave out calls without a price: {}.",
-            input.unpriced_models.iter().take(5).cloned().collect::<Vec<_>>().join(", ")
-        );
-    }
-    if let Some(Sampling { rate, margin }) = sampling {
-        text += &format!(
-            " Estimated from the hottest clusters and {} of the others: the overall rate is within {:.2} points, 19 times in 20.",
-            percent(rate),
-            margin * 100.0
-        );
-    }
-    document.note(text);
 }

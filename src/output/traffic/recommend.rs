@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use super::{NO_PRICES, advice, hours, outcome, period, provenance, saving, saving_title, ttl};
+use super::{
+    CATEGORIES_LISTED, NO_PRICES, advice, hours, outcome, provenance, saving, saving_title, ttl,
+};
 use crate::cost::{Advice, Figures, HotKey, Limit, NoEvidence, Recommendation};
 use crate::output::Column::{Literal, Number, Text};
 use crate::output::csv::Rows;
 use crate::output::{Block, Document, Report};
-use crate::units::{bytes, count, counted, duration, money, or_dash, percent};
+use crate::units::{UNKNOWN, bytes, count, counted, duration, money, or_dash, percent};
 
-const CATEGORIES_LISTED: usize = 30;
 const CATEGORIES_EXPLAINED: usize = 8;
 
 impl Report for Recommendation {
@@ -25,7 +26,7 @@ impl Report for Recommendation {
         check(&mut document, self);
         extras(&mut document, self);
         provenance(&mut document, &self.input, self.matching, self.sampling);
-        document.push(Block::Next(next_steps(self)));
+        next_steps(&mut document, self);
         document
     }
 
@@ -200,13 +201,9 @@ pub fn alternatives(document: &mut Document, advice: &Recommendation) {
         ])
     };
     let logged = advice.observed_hit_rate.map(|rate| {
-        vec![
-            "as logged by your cache".to_owned(),
-            percent(rate),
-            "–".to_owned(),
-            "–".to_owned(),
-            "–".to_owned(),
-        ]
+        ["as logged by your cache", &percent(rate), UNKNOWN, UNKNOWN, UNKNOWN]
+            .map(String::from)
+            .into()
     });
     document.heading("Beside other policies");
     document.table(
@@ -262,28 +259,37 @@ fn check(document: &mut Document, advice: &Recommendation) {
     }
 }
 
+fn tiers(advice: &Recommendation) -> Option<String> {
+    let tiers = advice.tiers.as_ref()?;
+    let verdict = if tiers.worthwhile { "worth having" } else { "hardly worth the upkeep" };
+    let volume = tiers.requests_per_day.map_or_else(String::new, |calls| {
+        format!(" at {} a day", counted(calls.round() as u64, "call"))
+    });
+    let gain = match tiers.extra_saving_per_month {
+        Some(extra) => format!("{} a month", money(extra)),
+        None => format!("{} more hits", count(advice.total.hits.saturating_sub(tiers.flat.hits))),
+    };
+    Some(format!(
+        "Tiers are {verdict}{volume}: they gain {gain} over one TTL of {}, the longest that suits \
+         every cached category.",
+        ttl(tiers.flat_ttl_seconds)
+    ))
+}
+
+fn negative_caching(advice: &Recommendation) -> Option<String> {
+    let negative = advice.negative_caching.as_ref()?;
+    let saving = (negative.saving_per_month.filter(|&usd| usd > 0.0))
+        .map_or_else(String::new, |usd| format!(" ({} a month)", money(usd)));
+    Some(format!(
+        "Store empty answers and permanent errors (never a 429 or a timeout) for {}: it would \
+         have spared {}{saving}.",
+        ttl(negative.ttl_seconds),
+        counted(negative.calls_saved, "call")
+    ))
+}
+
 pub fn extras(document: &mut Document, advice: &Recommendation) {
-    let mut items = Vec::new();
-    if let Some(tiers) = &advice.tiers {
-        let gain = tiers.extra_saving_per_month.map_or_else(
-            || format!("{} more hits", count(advice.total.hits.saturating_sub(tiers.flat.hits))),
-            |extra| format!("{} a month", money(extra)),
-        );
-        let volume = tiers
-            .requests_per_day
-            .map(|calls| format!(" at {} a day", counted(calls.round() as u64, "call")))
-            .unwrap_or_default();
-        let verdict = if tiers.worthwhile { "worth having" } else { "hardly worth the upkeep" };
-        items.push(format!("Tiers are {verdict}{volume}: they gain {gain} over one TTL of {}, the longest that suits every cached category.", ttl(tiers.flat_ttl_seconds)));
-    }
-    if let Some(negative) = &advice.negative_caching {
-        let money = negative
-            .saving_per_month
-            .filter(|&usd| usd > 0.0)
-            .map(|usd| format!(" ({} {})", money(usd), period(&advice.total)))
-            .unwrap_or_default();
-        items.push(format!("Store empty answers and permanent errors (never a 429 or a timeout) for {}: it would have spared {}{money}.", ttl(negative.ttl_seconds), counted(negative.calls_saved, "call")));
-    }
+    let items: Vec<_> = tiers(advice).into_iter().chain(negative_caching(advice)).collect();
     if items.is_empty() && advice.hot_keys.is_empty() {
         return;
     }
@@ -307,10 +313,10 @@ pub fn extras(document: &mut Document, advice: &Recommendation) {
     );
 }
 
-fn next_steps(advice: &Recommendation) -> Vec<String> {
+fn next_steps(document: &mut Document, advice: &Recommendation) {
     let any = |holds: fn(&Advice) -> bool| advice.categories.iter().any(holds);
     let is_cached = any(|category| category.outcome.ttl_seconds > 0);
-    let steps = [
+    document.next_if([
         (
             !advice.merges_to_review.is_empty(),
             "Keep the merged prompts above apart, or use `--match exact`.",
@@ -343,6 +349,5 @@ fn next_steps(advice: &Recommendation) -> Vec<String> {
             is_cached,
             "Write entries with TTL + random(0, jitter). Add `--export env`, `toml`, `json` or `litellm` for settings to ship, and try changes with `ttlscope simulate`.",
         ),
-    ];
-    steps.into_iter().filter(|(applies, _)| *applies).map(|(_, step)| step.to_owned()).collect()
+    ]);
 }

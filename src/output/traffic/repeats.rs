@@ -1,16 +1,15 @@
 //! The `repeats` report.
 
-use std::io::{self, Write};
-
 use serde_json::json;
 
 use super::{NO_PRICES, provenance};
 use crate::answers::Merge;
 use crate::output::Column::{Literal, Number, Text};
-use crate::output::csv::{self, Rows};
+use crate::output::csv::Rows;
 use crate::output::{Bar, Bars, Block, Document, Report};
-use crate::repeats::{Group, KeyBuster, Repeats, Verdict};
-use crate::traffic::{Buster, BusterKind, Place, Traffic};
+use crate::prompts::Level;
+use crate::repeats::{Cluster, Group, KeyBuster, Repeats, Repetition, Verdict};
+use crate::traffic::{Buster, BusterKind, Place};
 use crate::units::{count, counted, money, or_dash, percent};
 
 const HARDLY_ANY: f64 = 0.01;
@@ -31,15 +30,7 @@ impl Report for Repeats {
         }
         clusters(&mut document, self);
         merges(&mut document, &self.merges_to_review);
-        if !self.failing.is_empty() {
-            document.heading("Prompts that keep failing");
-            document.table(
-                [Literal("Prompt"), Number("Permanent errors")],
-                self.failing
-                    .iter()
-                    .map(|failing| vec![failing.prompt.clone(), count(failing.requests)]),
-            );
-        }
+        failing(&mut document, self);
         super::thresholds::sweep(&mut document, self);
         provenance(&mut document, &self.input, self.matching, self.sampling);
         document.push(Block::Next(next_steps(self)));
@@ -47,7 +38,7 @@ impl Report for Repeats {
     }
 
     fn rows(&self) -> Rows {
-        let row = |c: &crate::repeats::Cluster| {
+        let row = |c: &Cluster| {
             json!([
                 c.id,
                 c.prompt,
@@ -73,26 +64,6 @@ impl Report for Repeats {
             rows: self.clusters.iter().map(row).collect(),
         }
     }
-}
-
-/// Writes `file,line,cluster` for every clustered request, in the order of the logs.
-pub fn assignments(out: &mut dyn Write, traffic: &Traffic, repeats: &Repeats) -> io::Result<()> {
-    let mut rows: Vec<_> = traffic.answered.iter().zip(&repeats.assignments).collect();
-    rows.sort_by_key(|(row, _)| **row);
-    let files: Vec<_> = traffic.input.files.iter().map(|file| csv::text(&file.path)).collect();
-    let mut writer = ::csv::Writer::from_writer(out);
-    writer.write_record(["file", "line", "cluster"])?;
-    for (&row, cluster) in rows {
-        let call = traffic.call(row);
-        // The plain conversion would hide that the reader has left, which is no error.
-        writer.serialize((&files[call.file as usize], call.line, cluster)).map_err(|error| {
-            match error.kind() {
-                ::csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
-                _ => error.into(),
-            }
-        })?;
-    }
-    writer.flush()
 }
 
 pub fn verdict(repeats: &Repeats) -> String {
@@ -138,7 +109,7 @@ pub fn verdict(repeats: &Repeats) -> String {
 }
 
 pub fn levels(document: &mut Document, repeats: &Repeats) {
-    let bar = |(level, figures): (&crate::prompts::Level, &crate::repeats::Repetition)| {
+    let bar = |(level, figures): (&Level, &Repetition)| {
         let rate = figures.repeat_rate?;
         let spend =
             figures.avoidable_spend.map(|spend| format!(", {}", money(spend))).unwrap_or_default();
@@ -262,13 +233,9 @@ pub fn clusters(document: &mut Document, repeats: &Repeats) {
         ]);
         let others = cluster.wordings.iter().skip(1).take(OTHER_WORDINGS_SHOWN);
         rows.extend(others.map(|wording| {
-            vec![
-                format!("  ≈ {}", wording.prompt),
-                String::new(),
-                String::new(),
-                String::new(),
-                String::new(),
-            ]
+            let mut row = vec![String::new(); 5];
+            row[0] = format!("  ≈ {}", wording.prompt);
+            row
         }));
     }
     document.heading("Top clusters");
@@ -299,6 +266,15 @@ pub fn merges(document: &mut Document, merges: &[Merge]) {
     document.table([Number("Requests"), Literal("Prompt"), Literal("Answer")], rows);
 }
 
+fn failing(document: &mut Document, repeats: &Repeats) {
+    if repeats.failing.is_empty() {
+        return;
+    }
+    document.heading("Prompts that keep failing");
+    let rows = repeats.failing.iter().map(|it| vec![it.prompt.clone(), count(it.requests)]);
+    document.table([Literal("Prompt"), Number("Permanent errors")], rows);
+}
+
 fn next_steps(repeats: &Repeats) -> Vec<String> {
     let mut steps = Vec::new();
     if repeats.clustered == 0 {
@@ -315,7 +291,11 @@ fn next_steps(repeats: &Repeats) -> Vec<String> {
             && alone - repeats.chosen().repeat_rate.unwrap_or(0.0) >= HIDDEN_BY_CONTEXT
     };
     if let Some(alone) = repeats.prompt_only_repeat_rate.filter(is_hidden) {
-        steps.push(format!("By their prompts alone, {} of requests repeat. See whether what differs beside the prompt (system prompt, history, parameters, model) really changes the answer.", percent(alone)));
+        steps.push(format!(
+            "By their prompts alone, {} of requests repeat. See whether what differs beside the \
+             prompt (system prompt, history, parameters, model) really changes the answer.",
+            percent(alone)
+        ));
     }
     if !repeats.merges_to_review.is_empty() {
         steps.push(format!(

@@ -2,14 +2,14 @@
 
 use serde_json::json;
 
-use super::{NO_PRICES, hours, key, outcome, provenance, saving, saving_title, ttl};
+use super::{
+    CATEGORIES_LISTED, NO_PRICES, hours, key, outcome, provenance, saving, saving_title, ttl,
+};
 use crate::cost::{CategoryTrial, Hour, Peak, Simulation, Trial};
 use crate::output::Column::{Literal, Number, Text};
 use crate::output::csv::Rows;
 use crate::output::{Block, Document, Report};
 use crate::units::{bytes, count, counted, duration, money, or_dash, percent, time};
-
-const CATEGORIES_LISTED: usize = 30;
 
 impl Report for Simulation {
     fn document(&self) -> Document {
@@ -24,12 +24,8 @@ impl Report for Simulation {
             by_category(&mut document, trial);
         }
         document.heading(format!("Hour by hour: {}", self.first.policy.name));
-        document.push(hours::chart(
-            &self
-                .trials()
-                .map(|trial| (trial.policy.name.as_str(), &trial.hours[..]))
-                .collect::<Vec<_>>(),
-        ));
+        let runs: Vec<_> = self.trials().map(|it| (&*it.policy.name, &*it.hours)).collect();
+        document.push(hours::chart(&runs));
         if let Some((second, minute)) = self.first.peak_second.zip(self.first.peak_minute) {
             document.text(format!(
                 "The origin's busiest second was {} and its busiest minute began at {}.",
@@ -154,33 +150,41 @@ fn by_category(document: &mut Document, trial: &Trial) {
         ],
         trial.categories.iter().take(CATEGORIES_LISTED).map(row),
     );
+    if trial.categories.len() > CATEGORIES_LISTED {
+        let all = count(trial.categories.len() as u64);
+        document.note(format!("`--format json` lists all {all} categories."));
+    }
+}
+
+fn leak(trial: &Trial) -> Option<String> {
+    let leaking = trial.categories.iter().filter(|category| category.leaking_hits > 0);
+    let names: Vec<_> = leaking.map(|category| category.name.as_str()).collect();
+    (!names.is_empty()).then(|| {
+        format!(
+            "Do not ship {} as it is: {} in {} could hand one user another's answer. Give those \
+             a TTL of 0, or key them by user.",
+            trial.policy.name,
+            counted(trial.leaking_hits, "hit"),
+            names.join(", ")
+        )
+    })
+}
+
+fn staleness(trial: &Trial) -> Option<String> {
+    let too_stale = trial.categories.iter().filter_map(|category| {
+        let rate = category.figures.stale_rate.filter(|&rate| rate > category.stale_budget)?;
+        Some(format!("{} in {}", percent(rate), category.name))
+    });
+    let too_stale: Vec<_> = too_stale.take(5).collect();
+    let name = &trial.policy.name;
+    (!too_stale.is_empty()).then(|| {
+        format!("Shorten {name}: its stale hits pass the budget, at {}.", too_stale.join(", "))
+    })
 }
 
 fn next_steps(simulation: &Simulation) -> Vec<String> {
-    let mut steps = Vec::new();
-    for trial in simulation.trials().filter(|trial| trial.leaking_hits > 0) {
-        let names: Vec<_> = trial
-            .categories
-            .iter()
-            .filter(|category| category.leaking_hits > 0)
-            .map(|category| category.name.as_str())
-            .collect();
-        steps.push(format!("Do not ship {} as it is: {} in {} could hand one user another's answer. Give those a TTL of 0, or key them by user.", trial.policy.name, counted(trial.leaking_hits, "hit"), names.join(", ")));
-    }
-    for trial in simulation.trials() {
-        let too_stale = trial.categories.iter().filter_map(|category| {
-            let rate = category.figures.stale_rate.filter(|&rate| rate > category.stale_budget)?;
-            Some(format!("{} in {}", percent(rate), category.name))
-        });
-        let too_stale: Vec<_> = too_stale.take(5).collect();
-        if !too_stale.is_empty() {
-            steps.push(format!(
-                "Shorten {}: its stale hits pass the budget, at {}.",
-                trial.policy.name,
-                too_stale.join(", ")
-            ));
-        }
-    }
+    let mut steps: Vec<_> = simulation.trials().filter_map(leak).collect();
+    steps.extend(simulation.trials().filter_map(staleness));
     let total = &simulation.first.total;
     if total.stampede_misses * 100 > total.origin_calls {
         steps.push("Try `--single-flight`: many calls were made while another for the same key was under way.".to_owned());
