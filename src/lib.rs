@@ -1,6 +1,6 @@
 //! Audits and tunes caches: repeats and TTLs from LLM request logs, and findings from a live Redis.
 //!
-//! Each command is a thin layer over one result type, which [`output::render`] writes in any format.
+//! Each command is a thin layer over one result type, which [`output::Render`] writes in any format.
 //!
 //! | To get | Call |
 //! |---|---|

@@ -86,14 +86,18 @@ impl FromStr for Usd {
     }
 }
 
+/// The text of a setting that is a number or a string.
+pub(crate) fn as_typed<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let value = serde_json::Value::deserialize(deserializer)?;
+    Ok(value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+}
+
 /// Lets settings give the quantity as a number or as text.
 macro_rules! number_or_text {
     ($($quantity:ident),*) => {$(
         impl<'de> Deserialize<'de> for $quantity {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                let value = serde_json::Value::deserialize(deserializer)?;
-                let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-                text.parse().map_err(serde::de::Error::custom)
+                as_typed(deserializer)?.parse().map_err(serde::de::Error::custom)
             }
         }
 

@@ -1,6 +1,7 @@
 //! The command line: one file per command, each of which takes arguments, calls the library and
 //! writes a report.
 
+mod cost_args;
 mod explain;
 mod generate;
 mod histogram;

@@ -1,5 +1,6 @@
 //! Flags that say how logs are read.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::{Context, anyhow, ensure};
@@ -10,7 +11,7 @@ use jiff::tz::TimeZone;
 use regex::Regex;
 
 use crate::config::Settings;
-use crate::config::logs::DateOrder;
+use crate::config::logs::{DateOrder, LogSettings};
 use crate::config::prices::ModelPrice;
 use crate::logs::{self, Field, Prices, ReadOptions};
 use crate::units::Seconds;
@@ -63,49 +64,43 @@ pub struct ReadArgs {
 impl ReadArgs {
     pub fn options(&self, settings: &Settings) -> anyhow::Result<ReadOptions> {
         let logs = &settings.logs;
-        let time_zone = self
-            .time_zone
-            .as_deref()
-            .or(logs.time_zone.as_deref())
-            .map_or(Ok(TimeZone::UTC), time_zone)?;
-        let moment = |text: &Option<String>| {
-            text.as_deref().map(|text| moment(text, &time_zone)).transpose()
-        };
-        let (since, until) = (moment(&self.since)?, moment(&self.until)?);
-        let period = since.or(until).map(|_| since.unwrap_or(i64::MIN)..until.unwrap_or(i64::MAX));
-        ensure!(
-            period.as_ref().is_none_or(|period| !period.is_empty()),
-            "--since must lie before --until"
-        );
-
-        let is_overridden = |field| self.fields.iter().any(|(flagged, _)| *flagged == field);
-        let set = logs
-            .fields
-            .iter()
-            .map(|(name, path)| (name.0, path))
-            .filter(|(field, _)| !is_overridden(*field));
-        let mapping = self.fields.iter().map(|(field, path)| (*field, path)).chain(set);
+        let time_zone = self.time_zone(settings)?;
+        let lines = self.line_regex.as_deref().or(logs.line_regex.as_deref());
+        let label = self.encoding.as_deref().or(logs.encoding.as_deref());
         Ok(ReadOptions {
             fields: Vec::new(),
-            mapping: mapping.map(|(field, path)| (field, dotted(path))).collect(),
-            line_regex: self
-                .line_regex
-                .as_deref()
-                .or(logs.line_regex.as_deref())
-                .map(line_regex)
-                .transpose()?,
-            period,
+            mapping: self.mapping(logs),
+            line_regex: lines.map(line_regex).transpose()?,
+            period: self.period(&time_zone)?,
             time_zone,
             date_order: self.date_order.or(logs.date_order),
-            encoding: self
-                .encoding
-                .as_deref()
-                .or(logs.encoding.as_deref())
-                .map(encoding)
-                .transpose()?,
+            encoding: label.map(encoding).transpose()?,
             strict: self.strict || logs.strict,
             prices: self.prices(settings)?,
         })
+    }
+
+    pub fn time_zone(&self, settings: &Settings) -> anyhow::Result<TimeZone> {
+        let name = self.time_zone.as_deref().or(settings.logs.time_zone.as_deref());
+        name.map_or(Ok(TimeZone::UTC), time_zone)
+    }
+
+    fn period(&self, zone: &TimeZone) -> anyhow::Result<Option<Range<i64>>> {
+        if self.since.is_none() && self.until.is_none() {
+            return Ok(None);
+        }
+        let since = self.since.as_deref().map_or(Ok(i64::MIN), |text| moment(text, zone))?;
+        let until = self.until.as_deref().map_or(Ok(i64::MAX), |text| moment(text, zone))?;
+        ensure!(since < until, "--since must lie before --until");
+        Ok(Some(since..until))
+    }
+
+    /// The paths that the flags give, and those in the settings for other fields.
+    fn mapping(&self, logs: &LogSettings) -> Vec<(Field, String)> {
+        let flagged = self.fields.iter().map(|(field, path)| (*field, path));
+        let set = logs.fields.iter().map(|(name, path)| (name.0, path));
+        let unflagged = set.filter(|(field, _)| self.fields.iter().all(|(it, _)| it != field));
+        flagged.chain(unflagged).map(|(field, path)| (field, dotted(path))).collect()
     }
 
     fn prices(&self, settings: &Settings) -> anyhow::Result<Prices> {
@@ -114,12 +109,8 @@ impl ReadArgs {
         if let Some(file) = self.price_file.as_ref().or(set_file.as_ref()) {
             prices.load(file)?;
         }
-        for (model, price) in settings
-            .prices
-            .models
-            .iter()
-            .chain(self.prices.iter().map(|(model, price)| (model, price)))
-        {
+        let flagged = self.prices.iter().map(|(model, price)| (model, price));
+        for (model, price) in settings.prices.models.iter().chain(flagged) {
             ensure!(
                 price.is_valid(),
                 "the price of {model} must be zero or more, in USD per million tokens"
@@ -157,7 +148,8 @@ fn time_zone(name: &str) -> anyhow::Result<TimeZone> {
     })
 }
 
-fn moment(text: &str, zone: &TimeZone) -> anyhow::Result<i64> {
+/// A time, or an age, in milliseconds since 1970.
+pub fn moment(text: &str, zone: &TimeZone) -> anyhow::Result<i64> {
     // A small number is an age in seconds, not a time in 1970.
     const YEAR_2000_MS: i64 = 946_684_800_000;
     let ago =

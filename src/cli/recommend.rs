@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::Exit;
-use super::log_args::{AdviceArgs, LogArgs, warn_of_absent};
+use super::cost_args::AdviceArgs;
+use super::log_args::LogArgs;
 use super::output_args::OutputArgs;
 use crate::config::Settings;
 use crate::config::cost::Expiry;
 use crate::cost::Recommendation;
 use crate::cost::export::LiteLlm;
 use crate::output::traffic::export;
-use crate::output::{escape, render};
 use crate::prompts::Level;
+use crate::traffic::Traffic;
 
 /// The TTL and jitter for each category, what it saves, and what limits it
 #[derive(clap::Args)]
@@ -58,25 +59,29 @@ pub fn run(args: Args, mut settings: Settings) -> anyhow::Result<Exit> {
     if args.export == Some(Target::Litellm) {
         settings.cost.expiry = Expiry::Fixed;
     }
-    let traffic =
-        args.input.read(&args.logs, args.input.keying(&settings, Level::Normalized)?, &settings)?;
-    let advice = Recommendation::new(&traffic, traffic.keying, &settings.cost, &BTreeMap::new())?;
-    warn_of_absent(
-        args.advice.categories(),
-        &advice
-            .categories
-            .iter()
-            .map(|category| category.outcome.name.as_str())
-            .collect::<Vec<_>>(),
-    );
-    destination.write(&match args.export {
-        None => render(&advice, args.output.format)?,
-        Some(Target::Env) => export::env(&advice)?,
-        Some(Target::Toml) => export::toml(&advice)?,
-        Some(Target::Json) => export::json(&advice)?,
-        Some(Target::Litellm) => {
-            escape::ci_commands(&export::litellm(&LiteLlm::new(&traffic, &advice, &settings.cost)?))
-        }
-    })?;
+    let keying = args.input.keying(&settings, Level::Normalized)?;
+    let traffic = args.input.read(&args.logs, keying, &settings)?;
+    let advice = Recommendation::new(&traffic, keying, &settings.cost, &BTreeMap::new())?;
+    args.advice.warn_of_absent(&advice);
+    match args.export {
+        None => args.output.write(&destination, &advice)?,
+        Some(target) => destination.write(&target.export(&traffic, &advice, &settings)?)?,
+    }
     Ok(Exit::Done)
+}
+
+impl Target {
+    fn export(
+        self,
+        traffic: &Traffic,
+        advice: &Recommendation,
+        settings: &Settings,
+    ) -> anyhow::Result<String> {
+        match self {
+            Self::Env => export::env(advice),
+            Self::Toml => export::toml(advice),
+            Self::Json => export::json(advice),
+            Self::Litellm => Ok(export::litellm(&LiteLlm::new(traffic, advice, &settings.cost)?)),
+        }
+    }
 }

@@ -39,10 +39,13 @@ pub struct Args {
 
 pub fn run(args: Args, settings: Settings) -> anyhow::Result<Exit> {
     let destination = args.output.open(&args.logs)?;
-    let assigned =
-        args.assignments.as_deref().map(|path| open_apart(Some(path), &args.logs)).transpose()?;
-    let traffic =
-        args.input.read(&args.logs, args.input.keying(&settings, Level::Similar)?, &settings)?;
+    let assigned = match args.assignments.as_deref() {
+        // On stdout the one follows the other, but a file would keep only the report.
+        Some(path) if args.output.output.is_none() => Some(open_apart(Some(path), &args.logs)?),
+        path => args.output.open_beside("--assignments", path, &args.logs)?,
+    };
+    let keying = args.input.keying(&settings, Level::Similar)?;
+    let traffic = args.input.read(&args.logs, keying, &settings)?;
     let repeats = Repeats::new(&traffic, args.top);
     if let Some(assigned) = assigned {
         assigned.write_with(|out| assignments::write(out, &traffic, &repeats))?;

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use super::Exit;
-use super::log_args::{AdviceArgs, LogArgs};
+use super::cost_args::AdviceArgs;
+use super::log_args::LogArgs;
 use super::output_args::OutputArgs;
 use super::redis_args::{self, RedisArgs};
 use crate::config::Settings;
@@ -72,6 +73,7 @@ pub fn run(args: Args, mut settings: Settings) -> anyhow::Result<Exit> {
         previous,
         &settings,
     )?;
+    weekly.recommend.iter().for_each(|advice| args.advice.warn_of_absent(advice));
     args.output.write(&destination, &weekly)?;
     Ok(keyspace.as_ref().map_or(Exit::Done, redis_args::exit))
 }

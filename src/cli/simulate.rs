@@ -6,11 +6,14 @@ use anyhow::ensure;
 use jiff::Timestamp;
 
 use super::Exit;
-use super::log_args::{CategoryTtl, CostArgs, LogArgs, warn_of_absent};
+use super::cost_args::{CategoryTtl, CostArgs, warn_of_absent};
+use super::log_args::LogArgs;
 use super::output_args::OutputArgs;
 use crate::config::Settings;
 use crate::cost::{Policy, Scenario, Simulation, Tier};
+use crate::logs::Input;
 use crate::prompts::Level;
+use crate::traffic::Keying;
 use crate::units::{self, Seconds, Share};
 
 /// What a given policy would have done, hour by hour
@@ -74,69 +77,63 @@ struct PolicyArgs {
     #[arg(long, value_name = "SHARE", num_args = 0..=1, require_equals = true, default_missing_value = "10%")]
     refresh_ahead: Option<Share>,
 
-    /// Empty the cache at this time, as a flush or a restart does; UTC if it has no zone
-    #[arg(long, alias = "restart-at", value_name = "TIME", value_parser = time)]
-    flush_at: Vec<Timestamp>,
+    /// Empty the cache at this time, as a flush or a restart does
+    #[arg(long, alias = "restart-at", value_name = "TIME")]
+    flush_at: Vec<String>,
 
     /// Decides the jitter
     #[arg(long, default_value_t = 0, value_name = "N")]
     seed: u64,
 }
 
-fn time(text: &str) -> Result<Timestamp, String> {
-    let ms = crate::logs::parse_time(text, &jiff::tz::TimeZone::UTC);
-    ms.and_then(|ms| Timestamp::from_millisecond(ms).ok())
-        .ok_or_else(|| "write it as 2026-12-09T20:00Z".to_owned())
-}
-
 pub fn run(args: Args, mut settings: Settings) -> anyhow::Result<Exit> {
     let destination = args.output.open(&[&args.logs[..], &args.policies.policy].concat())?;
     args.cost.apply(&mut settings);
-    let mut policies = args.policies.flat(&settings);
-    for path in &args.policies.policy {
-        policies.push(Policy::read(path)?);
-    }
-    for policy in &mut policies {
-        args.policies.adjust(policy);
-        policy.expiry = args.cost.expiry().unwrap_or(policy.expiry);
-    }
-    // Flags win over a policy's own key, which wins over the settings.
-    let mut keyings = Vec::new();
-    for policy in &policies {
-        let mut own = Settings::default();
-        own.matching.level = policy.level.or(settings.matching.level);
-        own.matching.key_by = policy.key_by.clone().or_else(|| settings.matching.key_by.clone());
-        keyings.push(args.input.keying(&own, Level::Normalized)?);
-    }
-    let loosest =
-        keyings.iter().copied().reduce(|a, b| a.loosened(b)).expect("clap requires a policy");
+    let policies = args.keyed_policies(&settings)?;
+    let flushes = args.policies.flush_at.iter().map(|text| args.input.time(text, &settings));
+    let flushes = flushes.collect::<anyhow::Result<Vec<_>>>()?;
 
+    let keyings = policies.iter().map(|(_, keying)| *keying);
+    let loosest = keyings.reduce(|a, b| a.loosened(b)).expect("clap requires a policy");
     let traffic = args.input.read(&args.logs, loosest, &settings)?;
-    if let Some((first, last)) = traffic.input.first_time.zip(traffic.input.last_time) {
-        for flush in &args.policies.flush_at {
-            ensure!(
-                (first..=last).contains(flush),
-                "--flush-at {flush} is outside the logs, which run from {} to {}",
-                units::time(first),
-                units::time(last)
-            );
-        }
-    }
-    let scenario = Scenario { flushes: args.policies.flush_at.clone(), seed: args.policies.seed };
-    let simulation = Simulation::new(
-        &traffic,
-        &policies.into_iter().zip(keyings).collect::<Vec<_>>(),
-        scenario,
-        &settings.cost,
-    )?;
-    let present: Vec<_> =
-        simulation.first.categories.iter().map(|category| category.name.as_str()).collect();
-    warn_of_absent(
-        args.policies.ttl.iter().filter_map(|given| given.category.as_deref()),
-        &present,
-    );
+    ensure_within(&traffic.input, &flushes)?;
+    let scenario = Scenario { flushes, seed: args.policies.seed };
+    let simulation = Simulation::new(&traffic, &policies, scenario, &settings.cost)?;
+    let present = simulation.first.categories.iter().map(|category| category.name.as_str());
+    warn_of_absent(&args.policies.ttl, present);
     args.output.write(&destination, &simulation)?;
     Ok(Exit::Done)
+}
+
+fn ensure_within(input: &Input, flushes: &[Timestamp]) -> anyhow::Result<()> {
+    let Some((first, last)) = input.first_time.zip(input.last_time) else { return Ok(()) };
+    for flush in flushes {
+        ensure!(
+            (first..=last).contains(flush),
+            "--flush-at {flush} is outside the logs, which run from {} to {}",
+            units::time(first),
+            units::time(last)
+        );
+    }
+    Ok(())
+}
+
+impl Args {
+    /// Every policy as the flags leave it, with its key.
+    fn keyed_policies(&self, settings: &Settings) -> anyhow::Result<Vec<(Policy, Keying)>> {
+        let files = self.policies.policy.iter().map(|path| Policy::read(path));
+        let keyed = |policy: anyhow::Result<Policy>| {
+            let mut policy = policy?;
+            self.policies.adjust(&mut policy);
+            policy.expiry = self.cost.expiry().unwrap_or(policy.expiry);
+            // Flags win over a policy's own key, which wins over the settings.
+            let mut own = Settings::default();
+            own.matching.level = policy.level.or(settings.matching.level);
+            own.matching.key_by = policy.key_by.clone().or(settings.matching.key_by.clone());
+            Ok((policy, self.input.keying(&own, Level::Normalized)?))
+        };
+        self.policies.flat(settings).into_iter().map(Ok).chain(files).map(keyed).collect()
+    }
 }
 
 impl PolicyArgs {
@@ -149,15 +146,10 @@ impl PolicyArgs {
             expiry: settings.cost.expiry,
             ..Policy::default()
         };
+        let kind = if is_tiered { "tiers over" } else { "a flat" };
         let flat = self.ttl.iter().filter(|given| given.category.is_none());
-        let mut policies: Vec<_> = flat
-            .map(|given| {
-                policy(
-                    format!("{} {}", if is_tiered { "tiers over" } else { "a flat" }, given.ttl),
-                    given.ttl,
-                )
-            })
-            .collect();
+        let mut policies: Vec<_> =
+            flat.map(|given| policy(format!("{kind} {}", given.ttl), given.ttl)).collect();
         if policies.is_empty() && self.policy.is_empty() {
             policies.push(policy("these tiers".to_owned(), Seconds(0)));
         }

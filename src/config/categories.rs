@@ -27,6 +27,7 @@ pub struct CategorySettings {
     /// The longest TTL ever advised, jitter included.
     pub ceiling: Option<Seconds>,
     /// The share of hits that may serve an outdated answer.
+    #[serde(deserialize_with = "super::cost::deserialize_stale_budget")]
     pub stale_budget: Option<Share>,
     /// Entries are deleted whenever their answer changes, so only the ceiling limits the TTL.
     pub reliable_invalidation: bool,

@@ -1,14 +1,15 @@
 //! The `[cost]` table.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
-use crate::units::{Seconds, Share, Usd};
+use crate::units::{Seconds, Share, Usd, as_typed};
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct CostSettings {
     /// The share of hits that may serve an outdated answer. The default is 1%.
+    #[serde(deserialize_with = "deserialize_stale_budget")]
     pub stale_budget: Share,
     /// What cache memory costs, in USD per GiB and month. The default is 15.
     pub memory_price: Usd,
@@ -27,6 +28,22 @@ impl Default for CostSettings {
             current_ttl: None,
         }
     }
+}
+
+/// Reads a stale budget. A bare `1` or `0.5` is far more likely a forgotten `%` than meant.
+pub fn stale_budget(text: &str) -> Result<Share, String> {
+    match text.parse()? {
+        Share(0.5..) if !text.contains('%') => {
+            Err(format!("that allows most hits to be stale; write {text}% if you mean per cent"))
+        }
+        share => Ok(share),
+    }
+}
+
+pub(super) fn deserialize_stale_budget<'de, D: Deserializer<'de>, T: From<Share>>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    stale_budget(&as_typed(deserializer)?).map(T::from).map_err(serde::de::Error::custom)
 }
 
 /// When an entry's TTL starts.

@@ -39,11 +39,6 @@ pub enum Format {
     Html,
 }
 
-/// The report as text in the given format.
-pub fn render(report: &impl Report, format: Format) -> anyhow::Result<String> {
-    format.render(report)
-}
-
 /// A choice of formats for results of type `R`.
 pub trait Render<R> {
     fn render(&self, report: &R) -> anyhow::Result<String>;

@@ -99,5 +99,5 @@ pub fn litellm(export: &LiteLlm) -> String {
             .unwrap_or_default();
         text += &format!("#   {}: \"cache\": {cache}{previous}\n", escape::controls(name));
     }
-    text
+    escape::ci_commands(&text)
 }

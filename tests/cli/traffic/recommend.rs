@@ -306,3 +306,16 @@ fn the_worked_example_holds() {
     assert_near(&report["total"]["storage_per_request"], 4.85e-9, 1e-11);
     assert_near(&report["total"]["cost_per_request"], 0.005, 1e-8);
 }
+
+#[test]
+fn a_stale_budget_of_1_is_never_taken_for_all_hits() {
+    let folder = folder_with([call(0, "hello", json!({}))]);
+    folder.run(&["recommend", "log.jsonl", "--stale-budget", "1"]).exits(2).says("write 1%");
+    for table in ["cost", "categories.default"] {
+        folder.write("ttlscope.toml", format!("[{table}]\nstale_budget = 1"));
+        folder.run(&["recommend", "log.jsonl"]).exits(2).says("line 2").says("write 1%");
+        folder.write("ttlscope.toml", format!("[{table}]\nstale_budget = '60%'"));
+        let report = folder.json(&["recommend", "log.jsonl"]);
+        assert_eq!(category(&report, "default")["stale_budget"], 0.6);
+    }
+}

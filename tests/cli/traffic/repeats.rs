@@ -280,3 +280,10 @@ fn money_keeps_the_digits_that_were_logged() {
     let total = &folder.json(&["simulate", "log.jsonl", "--ttl", "0"])["total"];
     assert_eq!([&total["mean_price"], &total["cost_per_request"]], [0.001915; 2]);
 }
+
+#[test]
+fn the_report_does_not_overwrite_the_assignments() {
+    let folder = folder_with([call(0, "hello", json!({}))]);
+    let run = folder.run(&["repeats", "log.jsonl", "--assignments", "out", "--output", "out"]);
+    run.exits(2).says("the same place");
+}

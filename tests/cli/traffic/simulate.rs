@@ -80,6 +80,7 @@ fn every_option_does_what_it_says() {
         ("--ttl 60 --single-flight", 3, 2, 0),
         ("--ttl 60 --refresh-ahead", 3, 4, 1),
         ("--ttl 60 --flush-at 2026-12-07T00:00:56Z", 2, 4, 1),
+        ("--ttl 60 --flush-at 2026-12-07T08:00:56 --time-zone +08:00", 2, 4, 1),
     ] {
         let total = &simulate(&folder, flags)["total"];
         assert_eq!(
