@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::Exit;
 use super::cost_args::AdviceArgs;
 use super::log_args::LogArgs;
 use super::output_args::OutputArgs;
+use super::{Exit, warn};
 use crate::config::Settings;
 use crate::config::cost::Expiry;
 use crate::cost::Recommendation;
 use crate::cost::export::LiteLlm;
 use crate::output::traffic::export;
+use crate::output::traffic::recommend::doubts;
 use crate::prompts::Level;
 use crate::traffic::Traffic;
 
@@ -77,6 +78,7 @@ impl Target {
         advice: &Recommendation,
         settings: &Settings,
     ) -> anyhow::Result<String> {
+        doubts(advice).for_each(|doubt| warn(&doubt));
         match self {
             Self::Env => export::env(advice),
             Self::Toml => export::toml(advice),

@@ -86,23 +86,21 @@ pub fn verdict(advice: &Recommendation) -> String {
             .collect();
         return format!("Do not cache this traffic: {}.", Vec::from_iter(reasons).join(", or "));
     }
-    let mut text = format!("With the advised TTLs a cache {}.", outcome(&advice.total));
-    if !advice.merges_to_review.is_empty() {
-        text +=
-            " But this key merges prompts that get different answers: see \"Merges to review\".";
-    }
-    for name in advice
-        .categories
-        .iter()
-        .filter(|category| always_differs(category))
-        .take(3)
-        .map(|category| &category.outcome.name)
-    {
-        text += &format!(
-            " Answers in {name} nearly always differ, so read some before you cache them."
-        );
-    }
-    text
+    let outcome = format!("With the advised TTLs a cache {}.", outcome(&advice.total));
+    [outcome].into_iter().chain(doubts(advice)).collect::<Vec<_>>().join(" ")
+}
+
+/// What to look into before the advice is shipped, each in a sentence.
+pub fn doubts(advice: &Recommendation) -> impl Iterator<Item = String> {
+    let merges = (!advice.merges_to_review.is_empty()).then(|| {
+        "This key merges prompts that get different answers: see \"Merges to review\" in the report."
+            .to_owned()
+    });
+    let varying = advice.categories.iter().filter(|category| always_differs(category)).take(3);
+    merges.into_iter().chain(varying.map(|category| {
+        let name = &category.outcome.name;
+        format!("Answers in {name} nearly always differ, so read some before you cache them.")
+    }))
 }
 
 /// It is cached on its starting value although its answers may be each user's own, or never hold.

@@ -173,6 +173,8 @@ fn a_key_that_merges_different_questions_is_the_first_thing_to_mend() {
     let folder = folder_with(calls);
     assert_eq!(folder.json(&RECOMMEND)["merges_to_review"][0]["requests"], 60);
     assert_eq!(folder.json(&["report", "log.jsonl"])["actions"][0]["task"], "review_merges");
+    let export = folder.run(&["recommend", "log.jsonl", "--export", "env"]);
+    export.exits(0).says("merges prompts that get different answers");
 }
 
 #[test]
