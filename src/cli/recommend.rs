@@ -78,6 +78,12 @@ impl Target {
         advice: &Recommendation,
         settings: &Settings,
     ) -> anyhow::Result<String> {
+        if let Some(name) = traffic.masked_category() {
+            anyhow::bail!(
+                "the name of the category `{name}` seems to hold a secret, and a policy needs the \
+                 real name; pass --unmask to write it"
+            );
+        }
         doubts(advice).for_each(|doubt| warn(&doubt));
         match self {
             Self::Env => export::env(advice),

@@ -13,6 +13,7 @@ use crate::config::Settings;
 use crate::cost::{Policy, Scenario, Simulation, Tier};
 use crate::logs::Input;
 use crate::prompts::Level;
+use crate::text;
 use crate::traffic::Keying;
 use crate::units::{self, Seconds, Share};
 
@@ -90,6 +91,7 @@ pub fn run(args: Args, mut settings: Settings) -> anyhow::Result<Exit> {
     let destination = args.output.open(&[&args.logs[..], &args.policies.policy].concat())?;
     args.cost.apply(&mut settings);
     let policies = args.keyed_policies(&settings)?;
+    policies.iter().for_each(|(policy, _)| declare_categories(policy, &mut settings));
     let flushes = args.policies.flush_at.iter().map(|text| args.input.time(text, &settings));
     let flushes = flushes.collect::<anyhow::Result<Vec<_>>>()?;
 
@@ -103,6 +105,13 @@ pub fn run(args: Args, mut settings: Settings) -> anyhow::Result<Exit> {
     warn_of_absent(&args.policies.ttl, present);
     args.output.write(&destination, &simulation)?;
     Ok(Exit::Done)
+}
+
+/// A category is masked unless the settings name it, and would then miss its TTL in the policy.
+fn declare_categories(policy: &Policy, settings: &mut Settings) {
+    for name in policy.categories.keys().filter(|name| text::mask(name) != name.as_str()) {
+        settings.categories.entry(name.clone()).or_default();
+    }
 }
 
 fn ensure_within(input: &Input, flushes: &[Timestamp]) -> anyhow::Result<()> {

@@ -142,7 +142,7 @@ impl Groups {
             }
         }
         let [categories, models, users] = by_name;
-        let busiest = |sums: &[Sums], most: usize| {
+        let busiest = |sums: &[Sums], most: usize, shown: &dyn Fn(u32) -> String| {
             let name = |id: usize| traffic.name(id as u32);
             let mut ids: Vec<_> =
                 (0..sums.len()).filter(|&id| sums[id].all.requests > 0.0).collect();
@@ -154,19 +154,15 @@ impl Groups {
                     .then_with(|| name(a).cmp(name(b)))
             };
             keep_first(&mut ids, most, busiest_first);
-            ids.into_iter()
-                .map(|id| sums[id].group(name(id).to_owned(), levels))
-                .collect::<Vec<_>>()
+            ids.into_iter().map(|id| sums[id].group(shown(id as u32), levels)).collect::<Vec<_>>()
         };
-        let masked = |mut groups: Vec<Group>| {
-            groups.iter_mut().for_each(|group| group.name = traffic.shown(&group.name));
-            groups
-        };
+        let masked = |id| traffic.shown(traffic.name(id));
+        let category = |id| traffic.category_name(id).into_owned();
         Self {
             whole: whole.group(String::new(), levels),
-            categories: busiest(&categories, usize::MAX),
-            models: masked(busiest(&models, usize::MAX)),
-            users: masked(busiest(&users, most_users)),
+            categories: busiest(&categories, usize::MAX, &category),
+            models: busiest(&models, usize::MAX, &masked),
+            users: busiest(&users, most_users, &masked),
         }
     }
 }

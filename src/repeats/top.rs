@@ -105,7 +105,7 @@ fn describe(
         prompt: shown
             .first()
             .map_or_else(|| traffic.prompt_of(arrivals), |wording| wording.prompt.clone()),
-        category: traffic.name(traffic.category(wordings[0].1)).to_owned(),
+        category: traffic.category_name(traffic.category(wordings[0].1)).into_owned(),
         requests: arrivals.len() as u64,
         users: (!users.is_empty()).then_some(users.len() as u64),
         avoidable_spend: arrivals

@@ -14,6 +14,8 @@ mod timeline;
 mod trace;
 mod volatile;
 
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use indicatif::ProgressBar;
@@ -193,6 +195,24 @@ impl Traffic {
 
     pub fn name(&self, id: u32) -> &str {
         self.kept.names.get(id)
+    }
+
+    /// What reports call a category. One whose name holds a secret is masked and numbered, to keep
+    /// it apart from its like, unless the settings name it.
+    pub fn category_name(&self, id: u32) -> Cow<'_, str> {
+        let name = self.name(id);
+        let shown = self.shown(name);
+        if shown == name || self.categories.names().any(|known| known == name) {
+            Cow::Borrowed(name)
+        } else {
+            Cow::Owned(format!("{shown} #{id}"))
+        }
+    }
+
+    /// The masked name of a category, if any has one.
+    pub fn masked_category(&self) -> Option<Cow<'_, str>> {
+        let ids: BTreeSet<_> = self.answered.iter().map(|&row| self.category(row)).collect();
+        ids.into_iter().find_map(|id| Some(self.category_name(id)).filter(|it| it != self.name(id)))
     }
 
     pub fn categories(&self) -> &Categories {

@@ -69,7 +69,7 @@ impl Trace {
                 (draft.next, placed) = (placed, placed + draft.size);
                 ends.push(placed - start);
             }
-            plans.push((traffic.name(category), start as usize..placed as usize, ends));
+            plans.push((traffic.category_name(category), start as usize..placed as usize, ends));
         }
         let mut dealt = vec![0; rows.len()];
         for (&row, key) in rows.iter().zip(key_of) {
@@ -79,11 +79,11 @@ impl Trace {
         }
         drop(drafts);
 
-        plans.sort_by_key(|(name, rows, _)| (Reverse(rows.len()), *name));
+        plans.sort_by_key(|(name, rows, _)| (Reverse(rows.len()), name.clone()));
         let lanes = plans.into_par_iter().map(|(name, rows, ends)| {
-            let profile = traffic.categories().profile(name, keying.key_by.user);
+            let profile = traffic.categories().profile(&name, keying.key_by.user);
             let arrivals = dealt[rows].par_iter().map(|&row| traffic.arrival(row)).collect();
-            Lane::new(traffic, name.to_owned(), profile, arrivals, ends)
+            Lane::new(traffic, name.into_owned(), profile, arrivals, ends)
         });
         Self { keying, lanes: lanes.collect() }
     }

@@ -92,3 +92,26 @@ fn litellm_figures_use_its_own_key_and_private_traffic_makes_caching_opt_in() {
         "{text}"
     );
 }
+
+#[test]
+fn a_secret_in_a_category_is_masked_and_exported_only_on_request() {
+    let names = ["tenant:ann@example.com", "tenant:bob@example.com"];
+    let calls = (0..8).map(|n| call(n * 10, "hello", json!({"category": names[n as usize % 2]})));
+    let folder = folder_with(calls);
+    for command in ["repeats", "recommend", "simulate --ttl 1h", "report"] {
+        let args: Vec<_> = command.split(' ').chain(["log.jsonl"]).collect();
+        let report = folder.json(&args).to_string();
+        assert!(report.contains("tenant:{email} #") && !report.contains('@'), "{report}");
+    }
+    let advice = folder.json(&["recommend", "log.jsonl"]);
+    assert_ne!(advice["categories"][0]["name"], advice["categories"][1]["name"]);
+
+    let export = ["recommend", "log.jsonl", "--export", "toml"];
+    let refused = folder.run(&export).exits(2).says("--unmask");
+    assert!(refused.stdout.is_empty() && !refused.stderr.contains('@'));
+    let policy = folder.run(&[&export[..], &["--unmask"]].concat()).exits(0).stdout;
+    assert!(policy.contains(names[0]), "{policy}");
+    folder.write("policy", policy);
+    let simulated = folder.json(&["simulate", "log.jsonl", "--policy", "policy"]);
+    assert_eq!([&simulated["total"]["hits"], &advice["total"]["hits"]], [6, 6]);
+}
