@@ -6,7 +6,7 @@ use super::body::{Asked, Conversation, Reply, Tokens, outcome};
 use super::formats::{Calls, Field, Fields, Inputs, Plan};
 use super::syntax::number::{self, Marks, Unreadable};
 use super::syntax::time::{self, Time};
-use super::syntax::{Arena, Value, names};
+use super::syntax::{Arena, Member, Value, names};
 use super::{Message, Outcome, Request};
 
 /// The last steps of the URLs under which providers answer prompts.
@@ -32,11 +32,11 @@ pub struct Draft<'a> {
 }
 
 /// What lay inside the fields that have a structure of their own.
-#[derive(Clone, Copy)]
 pub struct Bodies<'a> {
     pub asked: Asked<'a>,
     pub reply: Reply<'a>,
-    pub usage: Value<'a>,
+    /// The members of the object of token counts.
+    pub usage: &'a mut [Member<'a>],
 }
 
 /// How a file spells its values.
@@ -97,7 +97,7 @@ impl<'a> Draft<'a> {
         Bodies {
             asked: self.conversation.finish(params),
             reply: Reply::read(fields[Field::Response], arena),
-            usage: fields[Field::Usage].opened(arena),
+            usage: arena.copy(fields[Field::Usage].opened(arena).members()),
         }
     }
 }
@@ -105,17 +105,18 @@ impl<'a> Draft<'a> {
 impl<'a> Record<'a> {
     pub fn new(
         fields: &Fields<'a>,
-        Bodies { asked, reply, usage }: &Bodies<'a>,
+        Bodies { asked, reply, usage }: &'a Bodies<'_>,
         extras: &'a [Option<&'a str>],
         locale: Locale<'_>,
         arena: &'a Arena,
     ) -> Self {
         let mut values = Values { fields, locale, arena, flaw: None };
         let time = values.start(reply.created);
-        let tokens = values.tokens().max(Tokens::read(*usage, arena)).max(reply.tokens);
-        let model = fields[Field::Model].or(asked.model).or(reply.model).label().unwrap_or("");
-        let user = fields[Field::User].or(asked.user).label();
-        let response_id = fields[Field::ResponseId].or(reply.id).label();
+        let tokens =
+            values.tokens().max(Tokens::read(Value::Object(usage), arena)).max(reply.tokens);
+        let model = first_label([&fields[Field::Model], &asked.model, &reply.model]).unwrap_or("");
+        let user = first_label([&fields[Field::User], &asked.user]);
+        let response_id = first_label([&fields[Field::ResponseId], &reply.id]);
         let outcome = outcome::of(fields, reply.error, arena);
         Self {
             request: Request {
@@ -152,10 +153,15 @@ impl<'a> Record<'a> {
     }
 }
 
+#[inline(always)]
+fn first_label<'a, const N: usize>(values: [&Value<'a>; N]) -> Option<&'a str> {
+    values.into_iter().find(|value| !value.is_blank())?.label()
+}
+
 /// Where the log lost something, the number of input tokens is all that can tell two requests
 /// apart, so it joins the context.
 #[inline]
-fn context<'a>(asked: &Asked<'a>, tokens: Tokens, arena: &'a Arena) -> &'a [Message<'a>] {
+fn context<'a>(asked: &'a Asked<'_>, tokens: Tokens, arena: &'a Arena) -> &'a [Message<'a>] {
     let Some(input) = tokens.input.filter(|&input| asked.lossy && input > 0) else {
         return asked.context;
     };
@@ -259,13 +265,13 @@ impl<'a> Values<'_, 'a> {
     #[inline]
     fn latency_ms(&mut self, start: Option<Time>, from_reply: Value<'a>) -> Option<u32> {
         let fields = self.fields;
-        let durations = [
-            (fields[Field::LatencyMs], Some(1.0)),
-            (fields[Field::LatencySeconds], Some(1e3)),
-            (fields[Field::Latency], None),
-            (from_reply, Some(1.0)),
-        ];
-        let Some((value, scale)) = durations.into_iter().find(|(value, _)| !value.is_null()) else {
+        let given =
+            |field: Field, scale| (!fields[field].is_null()).then(|| (fields[field], scale));
+        let duration = given(Field::LatencyMs, Some(1.0))
+            .or_else(|| given(Field::LatencySeconds, Some(1e3)))
+            .or_else(|| given(Field::Latency, None))
+            .or_else(|| (!from_reply.is_null()).then_some((from_reply, Some(1.0))));
+        let Some((value, scale)) = duration else {
             let end = self.time(fields[Field::End]).ok()??;
             return u32::try_from(end.readings()[0] - start?.readings()[0]).ok();
         };
@@ -287,17 +293,27 @@ impl<'a> Values<'_, 'a> {
 
     #[inline]
     fn tokens(&mut self) -> Tokens {
+        use Field::{CacheReadTokens, CacheWriteTokens, CachedTokens, InputTokens, OutputTokens};
         let fields = self.fields;
+        if !fields.has_any([
+            InputTokens,
+            OutputTokens,
+            CachedTokens,
+            CacheReadTokens,
+            CacheWriteTokens,
+        ]) {
+            return Tokens::default();
+        }
         let mut count =
             |field| self.check(number::count(fields[field]), "a token count is not a number");
         let mut tokens = Tokens {
-            input: count(Field::InputTokens),
-            output: count(Field::OutputTokens),
-            cache_read: count(Field::CacheReadTokens).unwrap_or(0),
-            cache_write: count(Field::CacheWriteTokens).unwrap_or(0),
+            input: count(InputTokens),
+            output: count(OutputTokens),
+            cache_read: count(CacheReadTokens).unwrap_or(0),
+            cache_write: count(CacheWriteTokens).unwrap_or(0),
         };
         tokens.add_cached_to_input();
-        if let Some(cached) = count(Field::CachedTokens) {
+        if let Some(cached) = count(CachedTokens) {
             tokens.cache_read = tokens.cache_read.max(cached);
             // An input smaller than its cached part cannot include it.
             tokens.input = tokens

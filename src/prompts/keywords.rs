@@ -16,8 +16,9 @@ pub struct Keywords<T> {
     /// From a phrase to its index in `entries`.
     trie: DoubleArray<Vec<u8>>,
     entries: Vec<SmallVec<[Entry<T>; 1]>>,
-    /// By the hash of three bytes: whether a phrase may open with them. Few places in a text pass.
-    openings: Box<[bool; OPENINGS]>,
+    /// By the hash of three bytes: the classes of the bytes that follow them in phrases that they
+    /// open. Few places in a text pass.
+    openings: Box<[u8; OPENINGS]>,
 }
 
 struct Entry<T> {
@@ -36,7 +37,7 @@ impl<T: Copy> Keywords<T> {
     /// There must be a phrase, and none may be empty or start with a space.
     pub fn new(phrases: impl IntoIterator<Item = (String, T)>) -> anyhow::Result<Self> {
         let mut by_text = BTreeMap::<String, SmallVec<_>>::new();
-        let mut openings = Box::new([false; OPENINGS]);
+        let mut openings = Box::new([0; OPENINGS]);
         for (mut phrase, label) in phrases {
             let (needs_start, needs_end) =
                 (phrase.starts_with(is_word_part), phrase.ends_with(is_word_part));
@@ -44,9 +45,10 @@ impl<T: Copy> Keywords<T> {
                 phrase.pop();
             }
             match *phrase.as_bytes() {
-                [a, b, c, ..] => openings[slot([a, b, c])] = true,
-                [a, b] => (0..=u8::MAX).for_each(|c| openings[slot([a, b, c])] = true),
-                _ => openings.fill(true),
+                [a, b, c, d, ..] => openings[slot([a, b, c])] |= class(d),
+                [a, b, c] => openings[slot([a, b, c])] = u8::MAX,
+                [a, b] => (0..=u8::MAX).for_each(|c| openings[slot([a, b, c])] = u8::MAX),
+                _ => openings.fill(u8::MAX),
             }
             by_text.entry(phrase).or_default().push(Entry { label, needs_start, needs_end });
         }
@@ -60,7 +62,7 @@ impl<T: Copy> Keywords<T> {
     pub fn find(&self, text: &str, mut visit: impl FnMut(Found<T>)) {
         blocks::for_each(text, starts, |start| {
             let opening = text.as_bytes()[start..].first_chunk();
-            if opening.is_none_or(|&opening| self.openings[slot(opening)]) {
+            if opening.is_none_or(|&[a, b, c, d]| self.openings[slot([a, b, c])] & class(d) != 0) {
                 self.find_at(text, start, &mut visit);
             }
         });
@@ -91,6 +93,10 @@ impl<T: Copy> Keywords<T> {
 fn starts(block: &Block) -> u64 {
     let letters = block.within(b'a'..=b'z');
     !(letters & letters << 1 | block.any_of([b' ', 0]) | block.within(0x80..=0xBF))
+}
+
+fn class(byte: u8) -> u8 {
+    1 << (byte % 8)
 }
 
 fn slot([a, b, c]: [u8; 3]) -> usize {

@@ -4,13 +4,12 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::row::Row;
 use super::volatile::Busters;
 use super::{RowId, Traffic, mix};
 use crate::prompts::{KeyBy, Level};
 
 const PILE_KEYS: usize = 32_768;
-/// Odd, so that multiplying by it loses nothing.
-const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// What goes into a cache key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -104,36 +103,55 @@ impl Traffic {
     }
 
     pub(super) fn cluster(&self, rows: &[RowId], keying: Keying, without: Busters) -> Clusters {
-        Clusters::from_keys(rows.iter().map(|&row| self.key(row, keying, without)))
-    }
-
-    #[inline(always)]
-    fn key(&self, id: RowId, keying: Keying, without: Busters) -> u64 {
-        let meaning = self.meanings.get(id as usize).filter(|_| keying.level == Level::Semantic);
-        let text = meaning.copied().or(self.kept.marks.text(id, keying.level, without));
-        let text = text.unwrap_or(self.row(id).text_at(keying.level));
-        text.wrapping_add(self.scope(id, keying, without))
+        let weights = Weights::of(keying.key_by);
+        let key = |row: &Row| row.text_at(keying.level).wrapping_add(weights.scope(row));
+        if without == Busters::default() && keying.level < Level::Semantic && !keying.key_by.user {
+            Clusters::from_keys(rows.iter().map(|&id| key(self.row(id))))
+        } else {
+            Clusters::from_keys(rows.iter().map(|&id| key(&self.row_as_keyed(id, keying, without))))
+        }
     }
 
     /// A hash of all of the request's key but its prompt.
-    #[inline(always)]
-    pub(super) fn scope(&self, id: RowId, keying: Keying, without: Busters) -> u64 {
-        let (row, by, marks) = (self.row(id), keying.key_by, &self.kept.marks);
-        let is_private = || row.is_private || self.profile(id, keying).private;
-        // Nobody in particular must not be handed the answer of another such nobody.
-        if by.user && self.user(id).is_none() && is_private() {
-            return mix(id.into(), u64::MAX);
+    pub(super) fn scope(&self, id: RowId, keying: Keying) -> u64 {
+        Weights::of(keying.key_by).scope(&self.row_as_keyed(id, keying, Busters::default()))
+    }
+
+    fn row_as_keyed(&self, id: RowId, keying: Keying, without: Busters) -> Row {
+        let mut row = *self.row(id);
+        self.kept.marks.leave_out(without, &mut row, id, self.call(id).params_from);
+        if let Some(&meaning) =
+            self.meanings.get(id as usize).filter(|_| keying.level == Level::Semantic)
+        {
+            row.text = [meaning; 3];
         }
-        let steady_params = || marks.params(self.call(id).params_from, without);
-        let params = (without != Busters::default()).then(steady_params).flatten();
-        let parts = [
-            (by.context, marks.context(id, without).unwrap_or(row.context)),
-            (by.params, params.unwrap_or(row.params.into())),
-            (by.model, row.model.into()),
-            (by.user, row.user.into()),
-        ];
-        parts.into_iter().fold(0, |scope, (is_keyed, part)| {
-            (scope ^ if is_keyed { part } else { 0 }).wrapping_mul(SPREAD).rotate_left(29)
-        })
+        // Nobody in particular must not be handed the answer of another such nobody.
+        if keying.key_by.user
+            && self.user(id).is_none()
+            && (row.is_private || self.profile(id, keying).private)
+        {
+            row.user = !id;
+        }
+        row
+    }
+}
+
+/// What the parts of a key are multiplied by: an odd number, or 0 for one that is left out. The
+/// parts are hashes and ids already, so their sum is as good as a hash of them all.
+struct Weights([u64; 4]);
+
+impl Weights {
+    fn of(by: KeyBy) -> Self {
+        let weight = |is_keyed: bool, part: u64| u64::from(is_keyed) * (mix(part, 0) | 1);
+        Self([weight(by.context, 0), weight(by.params, 1), weight(by.model, 2), weight(by.user, 3)])
+    }
+
+    #[inline(always)]
+    fn scope(&self, row: &Row) -> u64 {
+        let parts = [row.context, row.params.into(), row.model.into(), row.user.into()];
+        parts
+            .into_iter()
+            .zip(self.0)
+            .fold(0, |sum, (part, weight)| sum.wrapping_add(part.wrapping_mul(weight)))
     }
 }

@@ -1,5 +1,7 @@
 //! Reduces each request to a [`Row`], on the threads that read the log.
 
+use std::cell::OnceCell;
+
 use super::memo::Memo;
 use super::names::Names;
 use super::row::Row;
@@ -7,7 +9,7 @@ use super::sample::Gate;
 use super::texts::{self, Strings};
 use super::volatile::{Finder, Mark, Marks, Place};
 use super::{Keying, RowId, hash, mix};
-use crate::logs::{Digest, Request};
+use crate::logs::{Digest, Message, Request};
 use crate::prompts::{Categories, Level, Similar, SimilarWorker, TextVerdict, normalize};
 
 const TURNS_RECALLED: usize = 4;
@@ -30,6 +32,13 @@ struct Prompt {
     may_be_volatile: bool,
 }
 
+/// Most requests have the system prompt of the one before, and comparing is quicker than hashing.
+#[derive(Default)]
+struct LatestSystem {
+    text: String,
+    steady: OnceCell<Option<u64>>,
+}
+
 pub struct Digester<'a> {
     keying: Keying,
     categories: &'a Categories,
@@ -38,8 +47,7 @@ pub struct Digester<'a> {
     gate: Gate<'a>,
     finder: Finder,
     prompts: Memo<Prompt>,
-    /// The latest system prompt and its hash. Comparing is quicker than hashing.
-    system: (String, u64),
+    system: LatestSystem,
     normalized: String,
     batch: Batch,
 }
@@ -58,7 +66,7 @@ impl<'a> Digester<'a> {
             gate,
             finder: Finder::default(),
             prompts: Memo::default(),
-            system: (String::new(), hash("")),
+            system: LatestSystem::default(),
             normalized: String::new(),
             batch: Batch::default(),
         }
@@ -80,33 +88,53 @@ impl<'a> Digester<'a> {
 
     /// The hash of the context, with what is volatile in it noted in `mark`.
     fn context(&mut self, request: &Request<'_>, mark: &mut Mark) -> u64 {
-        let mut context = 0;
-        for message in request.context {
-            let (place, text) = match message.role {
-                "system" => (Some(Place::SystemPrompt), self.system_hash(message.text)),
-                role => ((role == "user").then_some(Place::History), hash(message.text)),
+        let (mut context, mut messages) = (0, request.context);
+        if let [Message { role: "system", text }, rest @ ..] = messages
+            && let Some(steady) = self.steady_system(text)
+        {
+            (context, mark.context, messages) = (steady, steady, rest);
+        }
+        for &Message { role, text } in messages {
+            let place = match role {
+                "system" => Some(Place::SystemPrompt),
+                "user" => Some(Place::History),
+                _ => None,
             };
+            let whole = hash(text);
             let steady =
-                place.and_then(|place| self.finder.strip(place, message.text, text, request, mark));
-            let role = hash(message.role);
-            context = mix(context ^ role, text);
-            mark.context = mix(mark.context ^ role, steady.map_or(text, hash));
+                place.and_then(|place| self.finder.strip(place, text, whole, request, mark));
+            context = mix(context ^ hash(role), whole);
+            mark.context = mix(mark.context ^ hash(role), steady.map_or(whole, hash));
         }
         context
     }
 
-    fn system_hash(&mut self, text: &str) -> u64 {
-        if self.system.0 != text {
-            text.clone_into(&mut self.system.0);
-            self.system.1 = hash(text);
+    /// The hash of a context that is only this system prompt, if the request before had it too and
+    /// nothing in it can be volatile.
+    fn steady_system(&mut self, text: &str) -> Option<u64> {
+        if self.system.text != text {
+            text.clone_into(&mut self.system.text);
+            self.system.steady = OnceCell::new();
+            return None;
         }
-        self.system.1
+        *self.system.steady.get_or_init(|| {
+            let is_steady = !self.finder.has_spans(Place::SystemPrompt, text, hash(text));
+            is_steady.then(|| mix(hash("system"), hash(text)))
+        })
+    }
+
+    fn params(&mut self, request: &Request<'_>, mark: &mut Mark) -> u32 {
+        if request.params.is_empty() {
+            return 0;
+        }
+        let whole = hash(request.params);
+        let steady = self.finder.strip(Place::Params, request.params, whole, request, mark);
+        mark.params = steady.map_or(whole, hash) as u32;
+        whole as u32
     }
 
     fn row(&mut self, text: &str, request: &Request<'_>, mark: &mut Mark) -> Row {
-        let (context, params) = (self.context(request, mark), hash(request.params));
-        let steady_params = self.finder.strip(Place::Params, request.params, params, request, mark);
-        mark.params = steady_params.map_or(params, hash) as u32;
+        let (context, params) = (self.context(request, mark), self.params(request, mark));
         let (model, user) =
             (self.batch.names.id(request.model), self.batch.names.id(request.user.unwrap_or("")));
 
@@ -129,7 +157,7 @@ impl<'a> Digester<'a> {
         let row = Row {
             text: prompt.text,
             context,
-            params: params as u32,
+            params,
             model,
             user,
             category: self.batch.names.id(category),

@@ -2,7 +2,6 @@
 
 use indicatif::ProgressBar;
 
-use super::volatile::Busters;
 use super::{Clusters, Keying, RowId, Traffic};
 use crate::config::matching::MatchSettings;
 use crate::prompts::Level;
@@ -55,7 +54,7 @@ impl Traffic {
                 .wordings
                 .get(self.wording(row))
                 .filter(|text| super::texts::is_whole(text, Level::Semantic));
-            (self.scope(row, keying, Busters::default()), whole.unwrap_or(""))
+            (self.scope(row, keying), whole.unwrap_or(""))
         };
         let sweep = semantic.cluster(
             &representatives.iter().map(prompt).collect::<Vec<_>>(),

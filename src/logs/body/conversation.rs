@@ -51,10 +51,9 @@ impl Purpose {
 }
 
 /// What the model was asked.
-#[derive(Clone, Copy)]
 pub struct Asked<'a> {
     pub prompt: Option<&'a str>,
-    pub context: &'a [Message<'a>],
+    pub context: &'a mut [Message<'a>],
     pub params: &'a str,
     /// As the request's parameters name them.
     pub model: Value<'a>,

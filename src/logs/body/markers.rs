@@ -7,8 +7,16 @@ use memchr::memmem::Finder;
 use crate::logs::syntax::names;
 
 /// Whether the whole of `text` stands for something that was not logged.
-#[inline]
+#[inline(always)]
 pub fn is_redaction(text: &str) -> bool {
+    let may_be = matches!(
+        text.as_bytes(),
+        [..=b' ' | b'[' | b'<' | b'(' | b'_' | b'*' | b'@' | b'r' | b'R', ..] | [_, _, b':', ..]
+    );
+    may_be && is_stand_in(text)
+}
+
+fn is_stand_in(text: &str) -> bool {
     const WORDS: [&str; 9] = [
         "redacted",
         "filtered",

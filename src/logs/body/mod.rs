@@ -30,5 +30,5 @@ pub fn is_plain_answer(text: &str) -> bool {
 fn is_prose(text: &str) -> bool {
     let opens_prose =
         |first: char| !first.is_whitespace() && !matches!(first, '{' | '[' | '"' | '(');
-    text.starts_with(opens_prose) && !markers::is_redaction(text)
+    text.chars().next().is_some_and(opens_prose) && !markers::is_redaction(text)
 }

@@ -57,8 +57,8 @@ impl<'o, D: Digest> Reader<'o, D> {
         let stencils = Stencils::new(lasting, is_usual && self.pause == 0);
         let mut records = Records { search, stencils, arena, text, is_damaged };
         match &chunk.source.layout {
-            Layout::Lines => records.lines(),
-            Layout::Container(runtime) => records.pieces(*runtime),
+            Layout::Lines => records.lines(&chunk.records),
+            Layout::Container(runtime) => records.pieces(&chunk.records, *runtime),
             Layout::Document => records.objects(&chunk.records),
             Layout::Table(table) => records.rows(table),
         }
@@ -93,16 +93,16 @@ impl<'r, 'o, D: Digest> Records<'r, 'o, D> {
         self.is_damaged && record.as_bytes().contains(&SUBSTITUTE)
     }
 
-    /// The lines of the chunk with their numbers.
-    fn numbered_lines(&self) -> impl Iterator<Item = (u32, &'r str)> + use<'r, D> {
-        let (text, mut start) = (self.text, 0);
-        let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
-        let lines = ends.map(move |end| &text[std::mem::replace(&mut start, end + 1)..end]);
-        (self.search.position.line..u32::MAX).zip(lines)
+    fn numbered<'l>(
+        &self,
+        lines: &'l [Range<usize>],
+    ) -> impl Iterator<Item = (u32, &'r str)> + use<'r, 'l, D> {
+        let text = self.text;
+        (self.search.position.line..u32::MAX).zip(lines.iter().map(move |line| &text[line.clone()]))
     }
 
-    fn lines(&mut self) {
-        for (number, line) in self.numbered_lines() {
+    fn lines(&mut self, lines: &[Range<usize>]) {
+        for (number, line) in self.numbered(lines) {
             self.search.position.line = number;
             self.record(line, |search, arena| search.line(line, None, 0, arena));
         }
@@ -136,11 +136,10 @@ impl<'r, 'o, D: Digest> Records<'r, 'o, D> {
         self.stencils.learn(text, self.search.plans);
     }
 
-    fn pieces(&mut self, runtime: Runtime) {
+    fn pieces(&mut self, lines: &[Range<usize>], runtime: Runtime) {
         // For each stream, the line on which its unfinished output began, and that output.
         let mut waiting: [(u32, String); 2] = Default::default();
-        for (number, line) in
-            self.numbered_lines().filter(|(_, line)| !line.trim_ascii().is_empty())
+        for (number, line) in self.numbered(lines).filter(|(_, line)| !line.trim_ascii().is_empty())
         {
             self.search.position.line = number;
             self.arena.reset();

@@ -9,11 +9,11 @@ use foldhash::HashMap;
 use strum::VariantArray;
 
 use super::intake::Intake;
-use crate::logs::body::{self, Asked};
+use crate::logs::Digest;
+use crate::logs::body;
 use crate::logs::formats::{Field, Fields, Format, Plans, spans};
 use crate::logs::record::{Bodies, Draft, Record, Verdict};
-use crate::logs::syntax::{Arena, Member, Value, json, scan};
-use crate::logs::{Digest, Message};
+use crate::logs::syntax::{Arena, Value, json, scan};
 
 /// How many records of a chunk may be made into stencils.
 const MOST_TRIES: usize = 8;
@@ -63,13 +63,8 @@ impl<'r> Stencils<'r> {
         };
         self.credit += 1;
         self.latest = index;
-        let Stencil { format, fields, bodies, context, usage, .. } = &self.known[index];
-        let bodies = Bodies {
-            asked: Asked { context, ..bodies.asked },
-            usage: Value::Object(usage),
-            ..*bodies
-        };
-        intake.call(&Record::new(fields, &bodies, &[], intake.locale(format), arena), format, line);
+        let Stencil { format, fields, bodies, .. } = &self.known[index];
+        intake.call(&Record::new(fields, bodies, &[], intake.locale(format), arena), format, line);
         true
     }
 
@@ -129,9 +124,6 @@ struct Stencil<'r> {
     format: &'static Format,
     fields: Fields<'r>,
     bodies: Bodies<'r>,
-    /// The parts of `bodies` that holes write into.
-    context: Vec<Message<'r>>,
-    usage: Vec<Member<'r>>,
 }
 
 impl<'r> Stencil<'r> {
@@ -166,8 +158,6 @@ impl<'r> Stencil<'r> {
             start: &bytes[..spans.first()?.1.start],
             holes: holes.collect(),
             format: plan.format,
-            context: bodies.asked.context.to_vec(),
-            usage: bodies.usage.members().to_vec(),
             fields,
             bodies,
         })
@@ -188,9 +178,9 @@ impl<'r> Stencil<'r> {
             match hole.slot {
                 Slot::Nowhere => {}
                 Slot::Field(field) => self.fields[field] = value,
-                Slot::Usage(index) => self.usage[index].1 = value,
+                Slot::Usage(index) => self.bodies.usage[index].1 = value,
                 Slot::Prompt => self.bodies.asked.prompt = value.scalar(),
-                Slot::Context(index) => self.context[index].text = value.scalar()?,
+                Slot::Context(index) => self.bodies.asked.context[index].text = value.scalar()?,
                 Slot::Answer => self.bodies.reply.answer = value.scalar(),
             }
         }
@@ -217,7 +207,7 @@ fn uses(fields: &Fields<'_>, bodies: &Bodies<'_>) -> HashMap<Identity, Option<Sl
         }
     }
     note(bodies.reply.answer, Slot::Answer);
-    for (index, (_, count)) in bodies.usage.members().iter().enumerate() {
+    for (index, (_, count)) in bodies.usage.iter().enumerate() {
         note(count.scalar(), Slot::Usage(index));
     }
 

@@ -37,7 +37,7 @@ pub struct Source {
 pub struct Chunk {
     pub source: Arc<Source>,
     pub first_line: u32,
-    /// Where the records lie, in a [`Layout::Document`].
+    /// Where its lines lie or, in a [`Layout::Document`], its objects. Empty for a table.
     pub records: Vec<Range<usize>>,
     pub guessed_encoding: Option<&'static Encoding>,
 }
@@ -146,7 +146,11 @@ impl OpenFile {
         self.unfinished.extend_from_slice(&buffer[end..]);
         buffer.truncate(end);
         let first_line = self.line;
-        self.line = first_line.saturating_add(scan::count_lines(buffer));
+        let lines = match self.source.layout {
+            Layout::Lines | Layout::Container(_) => split_lines(buffer, &mut records),
+            Layout::Document | Layout::Table(_) => scan::count_lines(buffer),
+        };
+        self.line = first_line.saturating_add(lines);
         Ok(Chunk {
             source: Arc::clone(&self.source),
             first_line,
@@ -154,4 +158,15 @@ impl OpenFile {
             guessed_encoding: self.text.guessed,
         })
     }
+}
+
+/// Returns how many lines have ended.
+fn split_lines(bytes: &[u8], lines: &mut Vec<Range<usize>>) -> u32 {
+    let mut start = 0;
+    lines.extend(
+        memchr::memchr_iter(b'\n', bytes).map(|end| std::mem::replace(&mut start, end + 1)..end),
+    );
+    let ended = lines.len() as u32;
+    lines.extend((start < bytes.len()).then_some(start..bytes.len()));
+    ended
 }

@@ -89,6 +89,7 @@ fn unescape(bytes: &[u8], mut at: usize, out: &mut Vec<u8>) -> Option<usize> {
 }
 
 /// Whether `text` is like `GET /ask HTTP/1.1`.
+#[inline]
 pub fn is_request_line(text: &str) -> bool {
     may_be_url(text)
         && target(text).is_some()

@@ -76,6 +76,9 @@ fn typed(text: &str, marks: Marks) -> Option<(f64, &str)> {
 
 #[inline(always)]
 pub fn count(value: Value<'_>) -> Result<Option<u32>, Unreadable> {
+    if let Some(whole) = value.scalar().and_then(|digits| digits.parse().ok()) {
+        return Ok(Some(whole));
+    }
     Ok(quantity(value, Marks::Thousands)?.map(|(number, _)| (number + 0.5) as u32))
 }
 

@@ -8,9 +8,9 @@ use foldhash::HashMap;
 use serde::Serialize;
 use smallvec::SmallVec;
 
+use super::row::Row;
 use super::{RowId, Traffic, hash, mix};
 use crate::logs::Request;
-use crate::prompts::Level;
 use spans::Span;
 
 /// How many texts each thread remembers the spans of.
@@ -72,6 +72,16 @@ pub struct Mark {
     pub values: SmallVec<[(Buster, u64); 2]>,
 }
 
+impl Mark {
+    /// The hash of a part of the request with its other busters, if it holds any of these.
+    fn without(&self, busters: Busters, places: &[Place], steady: u64) -> Option<u64> {
+        let values = self.values.iter().filter(|(buster, _)| places.contains(&buster.place));
+        let remaining = values.clone().filter(|(buster, _)| !busters.contains(*buster));
+        let holds_any = values.clone().any(|(buster, _)| busters.contains(*buster));
+        holds_any.then(|| remaining.fold(steady, |key, (_, value)| mix(key, *value)))
+    }
+}
+
 /// The marks of the requests that hold volatile text, in row order.
 #[derive(Debug, Default)]
 pub struct Marks {
@@ -96,42 +106,21 @@ impl Marks {
         }
     }
 
-    /// The hash of the row's prompt without the busters, if it holds any of them.
-    #[inline(always)]
-    pub fn text(&self, row: RowId, level: Level, without: Busters) -> Option<u64> {
-        self.part(row, without, &[Place::Message], |mark| {
-            mark.text[level.min(Level::Similar) as usize]
-        })
-    }
-
-    #[inline(always)]
-    pub fn context(&self, row: RowId, without: Busters) -> Option<u64> {
-        self.part(row, without, &[Place::SystemPrompt, Place::History], |mark| mark.context)
-    }
-
-    #[inline(always)]
-    pub fn params(&self, row: RowId, without: Busters) -> Option<u64> {
-        self.part(row, without, &[Place::Params], |mark| mark.params.into())
-    }
-
-    #[inline(always)]
-    fn part(
-        &self,
-        row: RowId,
-        without: Busters,
-        places: &[Place],
-        steady: impl Fn(&Mark) -> u64,
-    ) -> Option<u64> {
-        if without == Busters::default() {
-            return None;
+    /// Takes the busters out of the hashes of row `id`, which has the parameters of `params_from`.
+    pub fn leave_out(&self, busters: Busters, row: &mut Row, id: RowId, params_from: RowId) {
+        if let Some(mark) = self.get(id) {
+            row.text = std::array::from_fn(|level| {
+                mark.without(busters, &[Place::Message], mark.text[level])
+                    .unwrap_or(row.text[level])
+            });
+            let context =
+                mark.without(busters, &[Place::SystemPrompt, Place::History], mark.context);
+            row.context = context.unwrap_or(row.context);
         }
-        let mark = self.get(row)?;
-        let values = mark.values.iter().filter(|(buster, _)| places.contains(&buster.place));
-        let remaining = values.clone().filter(|(buster, _)| !without.contains(*buster));
-        values
-            .clone()
-            .any(|(buster, _)| without.contains(*buster))
-            .then(|| remaining.fold(steady(mark), |key, (_, value)| mix(key, *value)))
+        let params = self
+            .get(params_from)
+            .and_then(|mark| mark.without(busters, &[Place::Params], mark.params.into()));
+        row.params = params.map_or(row.params, |params| params as u32);
     }
 
     fn get(&self, row: RowId) -> Option<&Mark> {
@@ -165,10 +154,12 @@ impl Traffic {
     }
 }
 
+type Spans = HashMap<(Place, u64), Vec<Span>>;
+
 /// Finds volatile text on one thread.
 #[derive(Default)]
 pub struct Finder {
-    spans: HashMap<(Place, u64), Vec<Span>>,
+    spans: Spans,
     steady: String,
     examples: BTreeMap<Buster, String>,
 }
@@ -179,8 +170,12 @@ impl Finder {
         !spans::find(prompt, Place::Message).is_empty()
     }
 
+    /// The same for any text, whose spans are then remembered.
+    pub fn has_spans(&mut self, place: Place, text: &str, text_hash: u64) -> bool {
+        !remembered(&mut self.spans, place, text, text_hash).is_empty()
+    }
+
     /// `text` without its volatile parts, which go into `mark`. `None` if it has none.
-    #[inline]
     pub fn strip(
         &mut self,
         place: Place,
@@ -189,14 +184,7 @@ impl Finder {
         request: &Request<'_>,
         mark: &mut Mark,
     ) -> Option<&str> {
-        if text.is_empty() {
-            return None;
-        }
-        if self.spans.len() >= REMEMBERED {
-            self.spans.clear();
-        }
-        let spans =
-            self.spans.entry((place, text_hash)).or_insert_with(|| spans::find(text, place));
+        let spans = remembered(&mut self.spans, place, text, text_hash);
         let mut done = 0;
         self.steady.clear();
         for span in spans.iter().filter(|span| span.is_volatile_in(text, request)) {
@@ -225,4 +213,11 @@ impl Finder {
     pub fn take_examples(&mut self) -> BTreeMap<Buster, String> {
         std::mem::take(&mut self.examples)
     }
+}
+
+fn remembered<'s>(known: &'s mut Spans, place: Place, text: &str, text_hash: u64) -> &'s [Span] {
+    if known.len() >= REMEMBERED {
+        known.clear();
+    }
+    known.entry((place, text_hash)).or_insert_with(|| spans::find(text, place))
 }

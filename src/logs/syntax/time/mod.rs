@@ -56,54 +56,29 @@ pub fn parse_sure(text: &str, zone: &TimeZone) -> Option<i64> {
 #[inline]
 fn iso(text: &str, zone: &TimeZone) -> Option<i64> {
     let (start, mut rest) = text.split_at_checked(19)?;
-    let &[
-        y1,
-        y2,
-        y3,
-        y4,
-        b'-',
-        m1,
-        m2,
-        b'-',
-        d1,
-        d2,
-        b'T' | b' ',
-        h1,
-        h2,
-        b':',
-        i1,
-        i2,
-        b':',
-        s1,
-        s2,
-    ] = start.as_bytes()
-    else {
+    let start: &[u8; 19] = start.as_bytes().first_chunk()?;
+    let digit = |at: usize| start[at].wrapping_sub(b'0');
+    let pairs = [0, 2, 5, 8, 11, 14, 17];
+    let has_digits =
+        pairs.iter().fold(true, |all, &at| all & (digit(at) < 10) & (digit(at + 1) < 10));
+    if !has_digits
+        || !matches!([4, 7, 10, 13, 16].map(|at| start[at]), [b'-', b'-', b'T' | b' ', b':', b':'])
+    {
         return None;
-    };
-    let pair = |tens: u8, ones: u8| {
-        (tens.is_ascii_digit() && ones.is_ascii_digit())
-            .then(|| ((tens - b'0') * 10 + (ones - b'0')) as i8)
-    };
-    let year = i16::from(pair(y1, y2)?) * 100 + i16::from(pair(y3, y4)?);
+    }
+    let pair = |at: usize| (digit(at) * 10 + digit(at + 1)) as i8;
+    let year = i16::from(pair(0)) * 100 + i16::from(pair(2));
     let nanoseconds = fraction(&mut rest);
     let offset = match rest {
         "" => None,
         "Z" => Some(Offset::UTC),
         _ => Some(offset(&mut rest).filter(|_| rest.is_empty())?),
     };
-    let civil = DateTime::new(
-        year,
-        pair(m1, m2)?,
-        pair(d1, d2)?,
-        pair(h1, h2)?,
-        pair(i1, i2)?,
-        pair(s1, s2)?,
-        nanoseconds,
-    );
+    let civil = DateTime::new(year, pair(5), pair(8), pair(11), pair(14), pair(17), nanoseconds);
     instant(civil.ok()?, offset, zone)
 }
 
-#[inline]
+#[inline(always)]
 fn instant(civil: DateTime, offset: Option<Offset>, zone: &TimeZone) -> Option<i64> {
     let time = offset.map_or_else(|| zone.to_timestamp(civil), |offset| offset.to_timestamp(civil));
     time.ok().map(Timestamp::as_millisecond)

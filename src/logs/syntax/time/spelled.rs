@@ -63,11 +63,14 @@ fn digits_after<'a>(rest: &mut &'a str, marks: &[u8]) -> Option<&'a str> {
 /// Takes any fraction of a second, and returns its whole milliseconds in nanoseconds.
 #[inline]
 pub fn fraction(rest: &mut &str) -> i32 {
-    let digits = digits_after(rest, b".,:").unwrap_or("").bytes();
-    digits
-        .zip([100_000_000, 10_000_000, 1_000_000])
-        .map(|(digit, unit)| i32::from(digit - b'0') * unit)
-        .sum()
+    let digit = |byte: u8| i32::from(byte - b'0');
+    let milliseconds = match *digits_after(rest, b".,:").unwrap_or("").as_bytes() {
+        [] => 0,
+        [a] => digit(a) * 100,
+        [a, b] => digit(a) * 100 + digit(b) * 10,
+        [a, b, c, ..] => digit(a) * 100 + digit(b) * 10 + digit(c),
+    };
+    milliseconds * 1_000_000
 }
 
 /// Takes `+02`, `+0200` or `+02:00`.
