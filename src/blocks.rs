@@ -12,6 +12,11 @@ pub struct Block([u8x16; BYTES / 16]);
 
 impl Block {
     #[inline(always)]
+    pub fn new(bytes: &[u8; BYTES]) -> Self {
+        Self(std::array::from_fn(|n| u8x16::new(bytes.as_chunks().0[n])))
+    }
+
+    #[inline(always)]
     pub fn any_of<const N: usize>(&self, wanted: [u8; N]) -> u64 {
         self.mask(|bytes| {
             let add = |found, byte| found | bytes.simd_eq(u8x16::splat(byte));
@@ -42,7 +47,7 @@ pub fn of(text: &str) -> impl Iterator<Item = Block> {
     text.as_bytes().chunks(BYTES).map(|chunk| {
         let mut bytes = [0; BYTES];
         bytes[..chunk.len()].copy_from_slice(chunk);
-        Block(std::array::from_fn(|n| u8x16::new(bytes.as_chunks().0[n])))
+        Block::new(&bytes)
     })
 }
 

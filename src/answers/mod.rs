@@ -55,11 +55,24 @@ impl<'a> Answers<'a> {
 
     /// At most `most` of a question's answers, in time order, at gaps of every size.
     pub fn history(&self, arrivals: &[Arrival], most: usize) -> Vec<Answer> {
-        let answer = |arrival: &Arrival| {
-            Some(Answer { time_ms: arrival.time_ms, facts: self.facts(arrival.row)? })
-        };
-        spread(&with_answers(arrivals), most).filter_map(answer).collect()
+        let picked: Vec<_> = spread(&with_answers(arrivals), most).collect();
+        let facts = self.facts_of_each(picked.iter().map(|arrival| arrival.row));
+        picked
+            .iter()
+            .zip(facts)
+            .map(|(arrival, facts)| Answer { time_ms: arrival.time_ms, facts })
+            .collect()
     }
+
+    /// Each of the rows must have its answer.
+    fn facts_of_each(&self, rows: impl Iterator<Item = RowId>) -> impl Iterator<Item = Facts> {
+        texts(self.traffic, rows).into_iter().map(|text| Facts::of(text, &self.vocabulary))
+    }
+}
+
+/// Answers lie all over memory. Fetched in one go, their cache misses overlap.
+fn texts(traffic: &Traffic, rows: impl Iterator<Item = RowId>) -> Vec<&str> {
+    rows.map(|row| traffic.answer(row).unwrap_or("")).collect()
 }
 
 fn with_answers(arrivals: &[Arrival]) -> Vec<&Arrival> {

@@ -7,6 +7,7 @@
 use std::hash::Hash;
 
 use foldhash::{HashMap, HashMapExt};
+use itertools::Itertools;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
 use super::{Answers, with_answers};
@@ -49,12 +50,12 @@ impl Split {
             })
             .collect();
 
+        let picked = trials.iter().step_by(trials.len().div_ceil(MOST_TRIALS).max(1));
+        let rows = picked.map(|&[before, now]| [now, before, before + 1].map(|n| labelled[n].1));
+        let facts = answers.facts_of_each(rows.clone().flatten()).tuples();
+
         let mut split = Self::default();
-        for &[before, now] in trials.iter().step_by(trials.len().div_ceil(MOST_TRIALS).max(1)) {
-            let rows = [now, before, before + 1].map(|n| labelled[n].1);
-            let [Some(answer), Some(same), Some(other)] = rows.map(|row| answers.facts(row)) else {
-                continue;
-            };
+        for (rows, (answer, same, other)) in rows.zip(facts) {
             split.trials += 1;
             match (answer.differ(&same), answer.differ(&other)) {
                 (false, true) => {

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 
 use super::terms::{self, Kind, Term};
-use super::{spread, with_answers};
+use super::{spread, texts, with_answers};
 use crate::traffic::{Arrival, Trace, Traffic};
 
 const QUESTIONS: usize = 300;
@@ -159,8 +159,10 @@ fn runs_in(traffic: &Traffic, answers: &[&Arrival]) -> Vec<(Term, Runs)> {
         .fold(0_u128, |mask, (_, n)| mask | 1_u128 << n);
 
     let mut seen = HashMap::<Term, u128>::new();
-    for (n, arrival) in answers.iter().enumerate() {
-        for term in terms::read(traffic.answer(arrival.row).unwrap_or("")).0 {
+    for (n, text) in
+        texts(traffic, answers.iter().map(|arrival| arrival.row)).into_iter().enumerate()
+    {
+        for term in terms::read(text).0 {
             *seen.entry(term).or_default() |= 1 << n;
         }
     }

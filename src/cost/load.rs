@@ -1,15 +1,16 @@
 //! What a replay asks of the origin and of memory over time.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use jiff::Timestamp;
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::replay::Event;
 use crate::traffic::Arrival;
-use crate::units::{HOUR, MINUTE, ratio};
+use crate::units::{HOUR, ratio};
 
 /// Quiet hours are listed too, unless there are more of them in a row than this.
 const LONGEST_LISTED_SILENCE: i64 = 96;
@@ -31,98 +32,90 @@ pub struct Peak {
     pub origin_calls: u64,
 }
 
-/// The memory that entries take.
-#[derive(Debug, Default)]
-pub struct Memory {
-    /// When it grows or shrinks, and by how many bytes.
-    steps: Vec<(i64, f32)>,
-}
-
-impl Memory {
-    pub fn record(&mut self, weight: f64, arrival: &Arrival, event: Event) {
-        if let Event::Stored { from, until } = event {
-            let bytes = arrival.bytes as f32 * weight as f32;
-            self.steps.extend([(from, bytes), (until, -bytes)]);
-        }
-    }
-
-    pub fn absorb(&mut self, mut other: Self) {
-        self.steps.append(&mut other.steps);
-    }
-
-    pub fn peak_bytes(&mut self) -> u64 {
-        self.steps.par_sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        let held = self.steps.iter().scan(0.0, |held, &(_, bytes)| {
-            *held += f64::from(bytes);
-            Some(*held)
-        });
-        held.fold(0.0, f64::max).round() as u64
-    }
-}
-
-/// Requests, hits and calls to the origin over time.
+/// What one lane asks of the origin and of memory.
 #[derive(Debug, Default)]
 pub struct Load {
+    /// Requests, hits and calls to the origin.
     hours: HashMap<i64, [f64; 3]>,
     /// The second of each call to the origin, and its weight.
     calls: Vec<(i64, f32)>,
+    /// By how many bytes memory grows or shrinks, and when: in half milliseconds, so that what
+    /// expires at a moment leaves before what is stored at it.
+    steps: Vec<(i64, f32)>,
 }
 
 impl Load {
+    #[inline]
     pub fn record(&mut self, weight: f64, arrival: &Arrival, event: Event) {
         let counts @ [_, _, calls] = match event {
             Event::Hit { .. } => [weight, weight, 0.0],
             Event::Miss | Event::Stampede => [weight, 0.0, weight],
             Event::Joined => [weight, 0.0, 0.0],
             Event::Refresh => [0.0, 0.0, weight],
-            Event::Stored { .. } => return,
+            Event::Stored { from, until } => {
+                let bytes = arrival.bytes as f32 * weight as f32;
+                return self.steps.extend([(2 * from + 1, bytes), (2 * until, -bytes)]);
+            }
         };
         let second = arrival.time_ms.div_euclid(1000);
-        let hour = self.hours.entry(second.div_euclid(HOUR as i64)).or_default();
-        *hour = std::array::from_fn(|n| hour[n] + counts[n]);
+        add(self.hours.entry(second.div_euclid(HOUR as i64)).or_default(), counts);
         if calls > 0.0 {
             self.calls.push((second, calls as f32));
         }
     }
 
-    pub fn hours(&self) -> Vec<Hour> {
-        let mut hours: BTreeMap<_, _> =
-            self.hours.iter().map(|(hour, counts)| (*hour, *counts)).collect();
-        let busy: Vec<_> = hours.keys().copied().collect();
-        for pair in busy.windows(2).filter(|pair| pair[1] - pair[0] <= LONGEST_LISTED_SILENCE) {
-            hours.extend((pair[0] + 1..pair[1]).map(|quiet| (quiet, [0.0; 3])));
-        }
-        let hour = |(hour, counts): (i64, [f64; 3])| {
-            let [requests, hits, origin_calls] = counts.map(|count| count.round() as u64);
-            Hour {
-                start: time(hour * HOUR as i64),
-                requests,
-                hits,
-                hit_rate: ratio(counts[1], counts[0]),
-                origin_calls,
-            }
-        };
-        hours.into_iter().map(hour).collect()
+    /// Ends the recording.
+    pub fn sorted(mut self) -> Self {
+        self.calls.sort_unstable_by_key(|(second, _)| *second);
+        self.steps.sort_unstable_by_key(|(time, _)| *time);
+        self
     }
+}
 
-    /// The busiest second and the busiest minute; of equals, the first.
-    pub fn peaks(mut self) -> [Option<Peak>; 2] {
-        self.calls.par_sort_by_key(|(second, _)| *second);
-        [1, MINUTE as i64].map(|width| {
-            let windows =
-                self.calls.chunk_by(|a, b| a.0.div_euclid(width) == b.0.div_euclid(width));
-            let totals = windows.map(|calls| {
-                (
-                    calls[0].0.div_euclid(width) * width,
-                    calls.iter().map(|call| f64::from(call.1)).sum::<f64>().round() as u64,
-                )
-            });
-            totals
-                .rev()
-                .max_by_key(|(_, calls)| *calls)
-                .map(|(start, origin_calls)| Peak { start: time(start), origin_calls })
-        })
+fn add(sums: &mut [f64; 3], counts: [f64; 3]) {
+    *sums = std::array::from_fn(|n| sums[n] + counts[n]);
+}
+
+/// Several sorted lists as one.
+fn merged<'a>(
+    lists: impl Iterator<Item = &'a Vec<(i64, f32)>>,
+) -> impl Iterator<Item = (i64, f64)> {
+    lists.kmerge_by(|a, b| a.0 < b.0).map(|&(time, amount)| (time, amount.into()))
+}
+
+pub fn peak_bytes(loads: &[Load]) -> u64 {
+    let held = merged(loads.iter().map(|load| &load.steps)).scan(0.0, |held, (_, bytes)| {
+        *held += bytes;
+        Some(*held)
+    });
+    held.fold(0.0, f64::max).round() as u64
+}
+
+pub fn hours(loads: &[Load]) -> Vec<Hour> {
+    let mut hours = BTreeMap::new();
+    for (&hour, &counts) in loads.iter().flat_map(|load| &load.hours) {
+        add(hours.entry(hour).or_default(), counts);
     }
+    let busy: Vec<_> = hours.keys().copied().collect();
+    for pair in busy.windows(2).filter(|pair| pair[1] - pair[0] <= LONGEST_LISTED_SILENCE) {
+        hours.extend((pair[0] + 1..pair[1]).map(|quiet| (quiet, [0.0; 3])));
+    }
+    let hour = |(hour, counts): (i64, [f64; 3])| {
+        let [requests, hits, origin_calls] = counts.map(|count| count.round() as u64);
+        let hit_rate = ratio(counts[1], counts[0]);
+        Hour { start: time(hour * HOUR as i64), requests, hits, hit_rate, origin_calls }
+    };
+    hours.into_iter().map(hour).collect()
+}
+
+/// The stretch of so many seconds on the clock with the most calls; of equals, the first.
+pub fn peak(loads: &[Load], seconds: i64) -> Option<Peak> {
+    let calls = merged(loads.iter().map(|load| &load.calls));
+    let stretches = calls
+        .map(|(second, calls)| (second - second.rem_euclid(seconds), calls))
+        .coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1 + b.1)) } else { Err((a, b)) });
+    let (start, calls) = stretches.min_by_key(|(_, calls)| Reverse(calls.round() as u64))?;
+    Some(Peak { start: time(start), origin_calls: calls.round() as u64 })
 }
 
 fn time(second: i64) -> Timestamp {

@@ -29,6 +29,8 @@ pub struct Model<'a> {
     pub(super) traffic: &'a Traffic,
     pub(super) settings: &'a CostSettings,
     pub(super) trace: Trace,
+    /// The calls that failed for good.
+    pub(super) refusals: Trace,
     /// One for each lane.
     pub(super) evidence: Vec<Evidence>,
     pub(super) answers: Answers<'a>,
@@ -64,7 +66,8 @@ impl<'a> Model<'a> {
         let answers = Answers::learn(traffic, &trace);
         let evidence =
             trace.lanes.par_iter().map(|lane| Evidence::of(traffic, &answers, lane)).collect();
-        Ok(Self { traffic, settings, trace, evidence, answers })
+        let refusals = Trace::of_refusals(traffic, keying);
+        Ok(Self { traffic, settings, trace, refusals, evidence, answers })
     }
 
     pub(super) fn scale(&self) -> Scale {

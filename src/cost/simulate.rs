@@ -5,14 +5,14 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::figures::{Figures, Tally};
-use super::load::{Hour, Load, Memory, Peak};
-use super::model::Model;
-use super::policy::Policy;
+use super::load::{self, Hour, Load, Peak};
+use super::model::{Evidence, Model};
+use super::policy::{Policy, Tier};
 use super::replay::{Event, Rule};
 use crate::config::cost::CostSettings;
 use crate::logs::Input;
-use crate::traffic::{Keying, Sampling, Trace, Traffic, margin};
-use crate::units::ratio;
+use crate::traffic::{Keying, Lane, Sampling, Traffic, margin};
+use crate::units::{MINUTE, ratio};
 
 /// What happens to every policy alike.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -111,77 +111,83 @@ impl Trial {
         let mut flushes: Vec<_> =
             scenario.flushes.iter().map(|flush| flush.as_millisecond()).collect();
         flushes.sort_unstable();
-        let rule = |lane| Rule { flushes: &flushes, seed: scenario.seed, ..policy.rule(lane) };
-        let keying = model.trace.keying;
+        let rule =
+            |lane: &Lane| Rule { flushes: &flushes, seed: scenario.seed, ..policy.rule(lane) };
 
-        let (mut load, mut all_memory, mut total) =
-            (Load::default(), Memory::default(), Tally::default());
-        let (mut categories, mut sampled) = (Vec::new(), Vec::new());
-        for (lane, evidence) in model.trace.lanes.iter().zip(&model.evidence) {
-            let (mut memory, mut hits) = (Memory::default(), vec![0_u32; lane.keys().len()]);
-            let tally = model.run(
-                lane,
-                evidence.freshness.as_ref().ok(),
-                &rule(lane),
-                |key, arrival, event| {
-                    load.record(key.weight, arrival, event);
-                    memory.record(key.weight, arrival, event);
-                    hits[key.rank] += u32::from(matches!(event, Event::Hit { .. }));
-                },
-            );
-            let leaking_hits = match &evidence.per_user_questions[..] {
-                _ if keying.key_by.user => 0.0,
-                known @ [_, ..] if !lane.profile.private => {
-                    known.iter().map(|&rank| f64::from(hits[rank])).sum()
-                }
-                _ if lane.profile.private || evidence.per_user => tally.hits,
-                _ => 0.0,
-            };
-            let budget = lane.profile.stale_budget.unwrap_or(model.settings.stale_budget);
-            let tier = policy.tier(&lane.name);
-            categories.push(CategoryTrial {
-                name: lane.name.clone(),
-                ttl_seconds: tier.ttl.0,
-                jitter_seconds: if tier.ttl.0 > 0 { tier.jitter.0 } else { 0 },
-                figures: model.scale().figures(&tally),
-                peak_memory_bytes: memory.peak_bytes(),
-                leaking_hits: leaking_hits.round() as u64,
-                stale_budget: budget.0,
-            });
-            if model.traffic.is_sample() {
-                sampled.extend(
-                    lane.keys()
-                        .map(|key| [key.weight, hits[key.rank].into(), key.arrivals.len() as f64]),
-                );
-            }
-            all_memory.absorb(memory);
-            total.add(&tally, 1.0);
-        }
-
-        let refusals = Trace::of_refusals(model.traffic, keying);
-        let refused: Tally = refusals
+        let play = |(lane, evidence): (&Lane, _)| {
+            play(model, lane, evidence, policy.tier(&lane.name), &rule(lane))
+        };
+        let (played, loads): (Vec<_>, Vec<_>) = model.lanes().map(play).unzip();
+        let total: Tally = played.iter().map(|lane| lane.tally).sum();
+        let refused: Tally = model
+            .refusals
             .lanes
             .iter()
             .map(|lane| model.run(lane, None, &rule(lane), |_, _, _| {}))
             .sum();
-        let hours = load.hours();
-        let [peak_second, peak_minute] = load.peaks();
+        let (peak_memory_bytes, [peak_second, peak_minute]) = rayon::join(
+            || load::peak_bytes(&loads),
+            || [1, MINUTE as i64].map(|seconds| load::peak(&loads, seconds)),
+        );
         Self {
             policy: policy.clone(),
-            matching: keying,
+            matching: model.trace.keying,
             total: model.scale().figures(&total),
-            leaking_hits: categories.iter().map(|category| category.leaking_hits).sum(),
-            categories,
-            peak_memory_bytes: all_memory.peak_bytes(),
+            leaking_hits: played.iter().map(|lane| lane.outcome.leaking_hits).sum(),
+            peak_memory_bytes,
             peak_second,
             peak_minute,
             refused_requests: refused.requests.round() as u64,
             refused_hits: refused.hits.round() as u64,
             refused_saving_per_month: model.scale().figures(&refused).saving_per_month,
-            hours,
-            margin: margin(sampled.iter().copied()),
+            hours: load::hours(&loads),
+            margin: margin(played.iter().flat_map(|lane| lane.sampled.iter().copied())),
+            categories: played.into_iter().map(|lane| lane.outcome).collect(),
         }
     }
+}
+
+/// One lane under one policy.
+struct Played {
+    outcome: CategoryTrial,
+    tally: Tally,
+    /// In a sample, each key's weight, hits and requests.
+    sampled: Vec<[f64; 3]>,
+}
+
+fn play(
+    model: &Model<'_>,
+    lane: &Lane,
+    evidence: &Evidence,
+    tier: Tier,
+    rule: &Rule<'_>,
+) -> (Played, Load) {
+    let (mut load, mut hits) = (Load::default(), vec![0_u32; lane.keys().len()]);
+    let tally = model.run(lane, evidence.freshness.as_ref().ok(), rule, |key, arrival, event| {
+        load.record(key.weight, arrival, event);
+        hits[key.rank] += u32::from(matches!(event, Event::Hit { .. }));
+    });
+    let load = load.sorted();
+    let leaking_hits = match &evidence.per_user_questions[..] {
+        _ if model.trace.keying.key_by.user => 0.0,
+        known @ [_, ..] if !lane.profile.private => {
+            known.iter().map(|&rank| f64::from(hits[rank])).sum()
+        }
+        _ if lane.profile.private || evidence.per_user => tally.hits,
+        _ => 0.0,
+    };
+    let outcome = CategoryTrial {
+        name: lane.name.clone(),
+        ttl_seconds: tier.ttl.0,
+        jitter_seconds: if tier.ttl.0 > 0 { tier.jitter.0 } else { 0 },
+        figures: model.scale().figures(&tally),
+        peak_memory_bytes: load::peak_bytes(std::slice::from_ref(&load)),
+        leaking_hits: leaking_hits.round() as u64,
+        stale_budget: lane.profile.stale_budget.unwrap_or(model.settings.stale_budget).0,
+    };
+    let sampled = lane.keys().take_while(|_| model.traffic.is_sample());
+    let sampled = sampled.map(|key| [key.weight, hits[key.rank].into(), key.arrivals.len() as f64]);
+    (Played { outcome, tally, sampled: sampled.collect() }, load)
 }
 
 /// The share of these requests that the log records as hits, if it records hits at all.

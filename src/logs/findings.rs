@@ -54,12 +54,7 @@ impl Entries {
         let offset = self.calls.len() as u32;
         let models = self.models.merge(other.models);
         let shift = |(hash, call): Key| (hash, call + offset);
-        self.calls.extend(
-            other
-                .calls
-                .into_iter()
-                .map(|call| Call { params_from: call.params_from + offset, ..call }),
-        );
+        self.calls.extend(other.calls);
         self.facts.extend(other.facts.into_iter().map(|facts| Facts {
             call: facts.call + offset,
             model: models[facts.model as usize],

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
@@ -54,14 +55,13 @@ pub enum Outcome {
 pub struct Call {
     pub(super) time_ms: i64,
     pub(super) price: f32,
+    pub(super) answer_bytes: u32,
     /// 0 if it was not logged.
     pub latency_ms: u32,
     /// An index into [`Input::files`].
     pub file: u32,
     /// The line on which the record starts, counted from 1.
     pub line: u32,
-    /// The index of the call whose parameters apply: its own, unless it is a hit that logged none.
-    pub params_from: u32,
     pub outcome: Outcome,
     pub has_prompt: bool,
     /// Whether a gateway's cache answered it. `None` if the log does not say.
@@ -73,6 +73,7 @@ pub struct Call {
 impl Call {
     pub(super) const NO_TIME: i64 = i64::MIN;
     pub(super) const NO_PRICE: f32 = f32::NAN;
+    pub(super) const NO_ANSWER: u32 = u32::MAX;
 
     /// When the call began, in milliseconds since the epoch.
     pub fn time_ms(&self) -> Option<i64> {
@@ -82,6 +83,11 @@ impl Call {
     /// What the call cost in USD or, for a cache hit, would have cost as a miss.
     pub fn price(&self) -> Option<f32> {
         Some(self.price).filter(|usd| !usd.is_nan())
+    }
+
+    /// The length of the answer without the spaces around it, if it was logged.
+    pub fn answer_bytes(&self) -> Option<u32> {
+        Some(self.answer_bytes).filter(|&bytes| bytes != Self::NO_ANSWER)
     }
 }
 
@@ -102,6 +108,8 @@ pub trait Digest: Send {
 pub struct Log {
     pub input: Input,
     pub calls: Vec<Call>,
+    /// From each cache hit that logged no parameters to the miss whose parameters apply.
+    pub params_from: HashMap<u32, u32>,
 }
 
 /// What the logs held: the `input` of every log report.

@@ -119,7 +119,7 @@ impl Traffic {
 
     fn row_as_keyed(&self, id: RowId, keying: Keying, without: Busters) -> Row {
         let mut row = *self.row(id);
-        self.kept.marks.leave_out(without, &mut row, id, self.call(id).params_from);
+        self.kept.marks.leave_out(without, &mut row, id, *self.params_from.get(&id).unwrap_or(&id));
         if let Some(&meaning) =
             self.meanings.get(id as usize).filter(|_| keying.level == Level::Semantic)
         {

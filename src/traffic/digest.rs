@@ -161,8 +161,6 @@ impl<'a> Digester<'a> {
             model,
             user,
             category: self.batch.names.id(category),
-            answer_bytes: request.answer.map_or(0, |answer| answer.trim_ascii().len() as u32),
-            logs_answer: request.answer.is_some(),
             is_private: prompt.verdict.is_private(),
             is_sampled: false,
         };

@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::row::Row;
 use super::texts::ANSWER_BYTES;
 use super::{RowId, Traffic, mix};
 use crate::logs::Outcome;
@@ -121,21 +120,19 @@ impl Lane {
 impl Traffic {
     #[inline]
     pub fn arrival(&self, row: RowId) -> Arrival {
-        let (call, &Row { answer_bytes, logs_answer, .. }) = (self.call(row), self.row(row));
+        let call = self.call(row);
         // A log in which every answer is empty is one that leaves answers out.
-        let is_known = logs_answer & self.has_answers();
+        let answer_bytes = call.answer_bytes().filter(|_| self.has_answers());
+        let was_offered = (1..=ANSWER_BYTES).contains(&(answer_bytes.unwrap_or(0) as usize));
         let is_fresh = call.cache_hit != Some(true);
         Arrival {
             time_ms: call.time_ms().unwrap_or(0),
             latency_ms: call.latency_ms,
             price: call.price(),
-            bytes: ENTRY_OVERHEAD + if is_known { answer_bytes } else { USUAL_ANSWER_BYTES },
+            bytes: ENTRY_OVERHEAD + answer_bytes.unwrap_or(USUAL_ANSWER_BYTES),
             row,
-            has_answer: (1..=ANSWER_BYTES).contains(&(answer_bytes as usize))
-                & self.kept.answers.keeps(row)
-                & is_fresh,
-            is_negative: is_known & (answer_bytes == 0) & is_fresh
-                | (call.outcome != Outcome::Answered),
+            has_answer: was_offered & is_fresh & self.kept.answers.keeps(row),
+            is_negative: is_fresh && answer_bytes == Some(0) || call.outcome != Outcome::Answered,
         }
     }
 }

@@ -18,6 +18,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use foldhash::HashMap;
 use indicatif::ProgressBar;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -71,6 +72,7 @@ pub struct Traffic {
     /// Then, for each request, the hash of the prompt that leads its paraphrases.
     meanings: Vec<u64>,
     calls: Vec<Call>,
+    params_from: HashMap<RowId, RowId>,
     kept: Kept,
     categories: Categories,
     sample: Option<f64>,
@@ -104,10 +106,8 @@ impl Traffic {
                 pass(Gate::Keep(&sieve))?
             }
         };
-        if log.input.observed_cache_hits > Some(0) {
-            for (row, call) in log.calls.iter().enumerate() {
-                kept.rows[row].params = kept.rows[call.params_from as usize].params;
-            }
+        for (&hit, &miss) in &log.params_from {
+            kept.rows[hit as usize].params = kept.rows[miss as usize].params;
         }
         let (answered, refused) = rayon::join(
             || timeline::in_order(&log.calls, Outcome::Answered),
@@ -126,6 +126,7 @@ impl Traffic {
             paraphrases: None,
             meanings: Vec::new(),
             calls: log.calls,
+            params_from: log.params_from,
             keying: options.keying,
             sample: options.sample.filter(|&rate| rate < 1.0),
             unmask: options.unmask,

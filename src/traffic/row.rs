@@ -12,8 +12,6 @@ pub struct Row {
     pub model: u32,
     pub user: u32,
     pub category: u32,
-    pub answer_bytes: u32,
-    pub logs_answer: bool,
     pub is_private: bool,
     /// It was kept by the luck of its hash, and so stands for others.
     pub is_sampled: bool,

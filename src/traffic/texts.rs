@@ -157,7 +157,8 @@ impl Wordings {
         *seen = seen.saturating_add(1);
         let steps = self.texts.text.len().saturating_sub(PROMPT_BUDGET) / PROMPT_BUDGET_STEP;
         // A hot cluster's usual wordings turn up again, so most of its look-ups can be spared.
-        let is_due = (*seen <= 32) | seen.is_multiple_of(13);
+        let is_due =
+            (steps == 0) & (*seen <= 32) | seen.is_power_of_two() | seen.is_multiple_of(13);
         is_due & (seen.ilog2() as usize >= steps)
     }
 

@@ -32,10 +32,5 @@ pub fn link(entries: &mut Entries) -> HashMap<u32, u32> {
             }
         }
     }
-    for facts in entries.facts.iter().filter(|facts| facts.lacks_params) {
-        if let Some(&origin) = origins.get(&facts.call) {
-            entries.calls[facts.call as usize].params_from = origin;
-        }
-    }
     origins
 }

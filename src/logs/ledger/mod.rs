@@ -75,8 +75,10 @@ impl<'o> Ledger<'o> {
         });
         let [first_time, last_time] = [span.map(|span| span.0), span.map(|span| span.1)]
             .map(|ms| Timestamp::from_millisecond(ms?).ok());
-        let origins = hits::link(&mut entries);
+        let mut origins = hits::link(&mut entries);
         let unpriced_models = pricing::fill(&mut entries, &origins, &options.prices, last_time);
+
+        origins.retain(|&hit, _| entries.facts_of(hit).lacks_params);
 
         let totals = entries.totals;
         let mut warnings = review::warnings(&files, options);
@@ -110,6 +112,6 @@ impl<'o> Ledger<'o> {
             unpriced_models,
             warnings,
         };
-        Ok(Log { input, calls: entries.calls })
+        Ok(Log { input, calls: entries.calls, params_from: origins })
     }
 }

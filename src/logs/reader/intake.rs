@@ -119,7 +119,9 @@ impl<'r, 'o, D: Digest> Intake<'r, 'o, D> {
             price: record.cost.map_or(Call::NO_PRICE, |usd| usd as f32),
             file: self.findings.source.index,
             line,
-            params_from: index,
+            answer_bytes: request
+                .answer
+                .map_or(Call::NO_ANSWER, |text| text.trim_ascii().len() as u32),
             outcome: record.outcome,
             has_prompt: request.prompt.is_some(),
             cache_hit: record.cache_hit,
@@ -154,7 +156,7 @@ impl<'r, 'o, D: Digest> Intake<'r, 'o, D> {
         }
         entries.calls.push(call);
         entries.doubts.extend(doubt);
-        let has_keys = self.keys(record, format, &call);
+        let has_keys = self.keys(record, format, &call, index);
         if has_keys || doubt.is_some() || call.price().is_none() || call.cache_hit == Some(true) {
             self.findings.entries.facts.push(facts);
         }
@@ -179,9 +181,8 @@ impl<'r, 'o, D: Digest> Intake<'r, 'o, D> {
 
     /// Keeps the hashes that tie the call to others, and returns whether it may be a duplicate.
     #[inline]
-    fn keys(&mut self, record: &Record<'_>, format: &Format, call: &Call) -> bool {
-        let (request, index, entries) =
-            (&record.request, call.params_from, &mut self.findings.entries);
+    fn keys(&mut self, record: &Record<'_>, format: &Format, call: &Call, index: u32) -> bool {
+        let (request, entries) = (&record.request, &mut self.findings.entries);
         if record.cache_hit.is_some() && request.prompt.is_some() {
             let context =
                 request.context.iter().fold(0, |seed, message| hash((seed, message.text)));

@@ -3,53 +3,47 @@
 
 use wide::u8x16;
 
-const BLOCK: usize = 16;
-/// Past this many blocks, `memchr` and its wider vectors take over.
-const NEAR_BLOCKS: usize = 5;
+use crate::blocks::Block;
 
-/// The position in `block` of the first of `needles`, or the block's length.
+const BLOCK: usize = 16;
+/// What is looked at in one step past the first block.
+const STRIDE: usize = 64;
+
+/// One bit for each byte of `block` that is among `needles`.
 #[inline(always)]
-fn first_in<const N: usize>(block: &[u8; BLOCK], needles: [u8; N]) -> usize {
+fn marks<const N: usize>(block: &[u8; BLOCK], needles: [u8; N]) -> u32 {
     let block = u8x16::new(*block);
-    let mut found = u8x16::splat(0);
-    for needle in needles {
-        found |= block.simd_eq(u8x16::splat(needle));
-    }
-    (found.to_bitmask() | 1 << BLOCK).trailing_zeros() as usize
+    let add = |found, needle| found | block.simd_eq(u8x16::splat(needle));
+    needles.into_iter().fold(u8x16::splat(0), add).to_bitmask()
 }
 
+/// The position of the first of `needles` in the block at `at`.
 #[inline(always)]
-fn block_at(bytes: &[u8], at: usize) -> Option<&[u8; BLOCK]> {
-    bytes.get(at..at + BLOCK)?.first_chunk()
+fn find_near<const N: usize>(bytes: &[u8], at: usize, needles: [u8; N]) -> Option<usize> {
+    let found = marks(bytes.get(at..at + BLOCK)?.first_chunk()?, needles);
+    (found != 0).then(|| at + found.trailing_zeros() as usize)
 }
 
 /// The position of the first of `needles` at or after `from`.
 #[inline(always)]
 pub fn find<const N: usize>(bytes: &[u8], from: usize, needles: [u8; N]) -> Option<usize> {
-    match block_at(bytes, from).map(|block| first_in(block, needles)) {
-        Some(offset @ ..BLOCK) => Some(from + offset),
-        _ => find_far(bytes, from, needles),
-    }
+    find_near(bytes, from, needles).or_else(|| find_far(bytes, from, needles))
 }
 
 fn find_far<const N: usize>(bytes: &[u8], from: usize, needles: [u8; N]) -> Option<usize> {
-    let (blocks, tail) = bytes.get(from..)?.as_chunks();
-    for (index, block) in blocks.iter().enumerate() {
-        let offset = first_in(block, needles);
-        let at = from + index * BLOCK + offset;
-        match needles[..] {
-            _ if offset < BLOCK => return Some(at),
-            [a] if index == NEAR_BLOCKS => return Some(at + memchr::memchr(a, &bytes[at..])?),
-            [a, b] if index == NEAR_BLOCKS => {
-                return Some(at + memchr::memchr2(a, b, &bytes[at..])?);
-            }
-            [a, b, c] if index == NEAR_BLOCKS => {
-                return Some(at + memchr::memchr3(a, b, c, &bytes[at..])?);
-            }
-            _ => {}
+    let (strides, tail) = bytes.get(from..)?.as_chunks::<STRIDE>();
+    for (stride, start) in strides.iter().zip((from..).step_by(STRIDE)) {
+        let found = Block::new(stride).any_of(needles);
+        if found != 0 {
+            return Some(start + found.trailing_zeros() as usize);
         }
     }
-    Some(bytes.len() - tail.len() + tail.iter().position(|byte| needles.contains(byte))?)
+    let start = bytes.len() - tail.len();
+    let mut blocks = (start..bytes.len()).step_by(BLOCK);
+    blocks.find_map(|at| find_near(bytes, at, needles)).or_else(|| {
+        let rest = tail.as_chunks::<BLOCK>().1;
+        Some(bytes.len() - rest.len() + rest.iter().position(|byte| needles.contains(byte))?)
+    })
 }
 
 /// Like [`find`], and appends the bytes that it passed to `out`.
@@ -60,16 +54,13 @@ pub fn copy_until<const N: usize>(
     needles: [u8; N],
     out: &mut Vec<u8>,
 ) -> Option<usize> {
-    if let Some(block) = block_at(bytes, from) {
-        let offset = first_in(block, needles);
-        if offset < BLOCK {
-            // A copy of fixed size is one instruction.
-            out.extend_from_slice(block);
-            out.truncate(out.len() - BLOCK + offset);
-            return Some(from + offset);
-        }
+    if let Some(end) = find_near(bytes, from, needles) {
+        // A copy of fixed size is one instruction.
+        out.extend_from_slice(&bytes[from..from + BLOCK]);
+        out.truncate(out.len() - BLOCK + (end - from));
+        return Some(end);
     }
-    let end = find(bytes, from, needles)?;
+    let end = find_far(bytes, from, needles)?;
     out.extend_from_slice(&bytes[from..end]);
     Some(end)
 }

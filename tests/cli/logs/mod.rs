@@ -108,9 +108,9 @@ fn read_paths(paths: &[PathBuf], options: &ReadOptions) -> anyhow::Result<Read> 
         all.extend(batch)
     })?;
     assert_eq!(all.len(), log.calls.len());
-    let counted = all.iter().zip(log.calls).filter(|(_, call)| !call.duplicate);
-    let with_params = |(seen, call): (&Seen, Call)| {
-        let params = all[call.params_from as usize].params.clone();
+    let counted = all.iter().zip(log.calls).zip(0..).filter(|((_, call), _)| !call.duplicate);
+    let with_params = |((seen, call), index): ((&Seen, Call), u32)| {
+        let params = all[*log.params_from.get(&index).unwrap_or(&index) as usize].params.clone();
         (Seen { params, ..seen.clone() }, call)
     };
     let (requests, calls) = counted.map(with_params).unzip();
