@@ -10,7 +10,7 @@ use super::figures::{Figures, Tally};
 use super::model::{Evidence, Model, sweep, sweep_key};
 use super::policy::{Policy, Tier, millis};
 use super::replay::Rule;
-use crate::traffic::{Key, Lane, Trace};
+use crate::traffic::{Key, Lane};
 use crate::units::{DAY, MONTH, Seconds, significant};
 
 const NEGATIVE_TTL: Seconds = Seconds(90);
@@ -63,9 +63,8 @@ pub struct Tiers {
 
 impl NegativeCaching {
     pub(super) fn new(model: &Model<'_>, policy: &Policy) -> Option<Self> {
-        let refusals = Trace::of_refusals(model.traffic, model.trace.keying);
         let mut sums = [Tally::default(); 2];
-        for lane in model.trace.lanes.iter().chain(&refusals.lanes) {
+        for lane in model.trace.lanes.iter().chain(&model.refusals.lanes) {
             // Where good answers are not worth caching, empty ones still are, unless they are private.
             let ttl = policy.rule(lane).ttl.max(i64::from(lane.profile.ceiling > 0));
             let rules = [0, millis(NEGATIVE_TTL)].map(|negative_ttl| Rule {

@@ -10,6 +10,11 @@ use crate::text;
 /// The version goes up if the `normalized` steps or the hashed parts ever change.
 const PREFIX: &str = "llm:v1";
 
+/// What a key has before its category.
+pub fn key_prefix(settings: &Settings) -> &str {
+    settings.matching.key_prefix.as_deref().unwrap_or(PREFIX)
+}
+
 /// The parts of a key beside the prompt. A part that the cache is not keyed by is empty.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Scope<'a> {
@@ -69,7 +74,7 @@ impl KeyReport {
         let similar = Similar::new(&settings.matching);
         let mut keyer = Keyer {
             request,
-            prefix: settings.matching.key_prefix.as_deref().unwrap_or(PREFIX),
+            prefix: key_prefix(settings),
             categories: Categories::new(settings)?,
             similar: (request.level >= Level::Similar).then(|| similar.worker()),
         };

@@ -15,7 +15,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use categories::{Categories, Profile, TextVerdict};
-pub use key::{KeyReport, KeyRequest, KeyedPrompt, Scope, cache_key};
+pub use key::{KeyReport, KeyRequest, KeyedPrompt, Scope, cache_key, key_prefix};
 pub use key_by::{KeyBy, KeyPart};
 pub(crate) use keywords::{Found, Keywords};
 pub use normalize::normalize;

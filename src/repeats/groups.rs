@@ -1,7 +1,9 @@
 //! Repeat rates and avoidable spend, overall and by category, model or user.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use serde::Serialize;
 use strum::VariantArray;
 
@@ -105,6 +107,9 @@ impl Sums {
     }
 }
 
+/// By the id of a name.
+type Table = HashMap<u32, Sums>;
+
 /// The busiest first.
 pub struct Groups {
     pub whole: Group,
@@ -121,48 +126,66 @@ impl Groups {
         clusters: &[Clusters],
         most_users: usize,
     ) -> Self {
-        // For each request, the strictest level at which it is a repeat.
-        let mut repeats_from = vec![None; traffic.answered.len()];
-        for (&level, clusters) in levels.iter().zip(clusters) {
-            for (from, is_repeat) in repeats_from.iter_mut().zip(clusters.repeats()) {
-                *from = from.or(is_repeat.then_some(level));
-            }
-        }
-        let (mut whole, mut by_name) = (Sums::default(), [const { Vec::new() }; 3]);
+        let repeats_from = repeats_from(levels, clusters);
+        let users = busiest_users(traffic, most_users);
+        let (mut whole, mut tables) = (Sums::default(), <[Table; 3]>::default());
         for (&row, from) in traffic.answered.iter().zip(repeats_from) {
             let one = Sum::of(traffic, row);
             whole.add(one, from);
-            let ids = [Some(traffic.category(row)), traffic.model(row), traffic.user(row)];
-            for (sums, id) in by_name.iter_mut().zip(ids) {
-                let Some(id) = id.map(|id| id as usize) else { continue };
-                if id >= sums.len() {
-                    sums.resize(id + 1, Sums::default());
+            let user = traffic.user(row).filter(|&user| users[user as usize]);
+            for (table, id) in
+                tables.iter_mut().zip([Some(traffic.category(row)), traffic.model(row), user])
+            {
+                if let Some(id) = id {
+                    table.entry(id).or_default().add(one, from);
                 }
-                sums[id].add(one, from);
             }
         }
-        let [categories, models, users] = by_name;
-        let busiest = |sums: &[Sums], most: usize, shown: &dyn Fn(u32) -> String| {
-            let name = |id: usize| traffic.name(id as u32);
-            let mut ids: Vec<_> =
-                (0..sums.len()).filter(|&id| sums[id].all.requests > 0.0).collect();
-            let busiest_first = |&a: &usize, &b: &usize| {
-                sums[b]
-                    .all
-                    .requests
-                    .total_cmp(&sums[a].all.requests)
-                    .then_with(|| name(a).cmp(name(b)))
-            };
-            keep_first(&mut ids, most, busiest_first);
-            ids.into_iter().map(|id| sums[id].group(shown(id as u32), levels)).collect::<Vec<_>>()
+        let listed = |table: Table, shown: &dyn Fn(u32) -> String| {
+            let mut table: Vec<_> = table.into_iter().collect();
+            table.sort_by(|(a, first), (b, second)| {
+                busiest_first(traffic, (*a, first.all.requests), (*b, second.all.requests))
+            });
+            table.into_iter().map(|(id, sums)| sums.group(shown(id), levels)).collect()
         };
         let masked = |id| traffic.shown(traffic.name(id));
-        let category = |id| traffic.category_name(id).into_owned();
+        let [categories, models, users] = tables;
         Self {
             whole: whole.group(String::new(), levels),
-            categories: busiest(&categories, usize::MAX, &category),
-            models: busiest(&models, usize::MAX, &masked),
-            users: busiest(&users, most_users, &masked),
+            categories: listed(categories, &|id| traffic.category_name(id).into_owned()),
+            models: listed(models, &masked),
+            users: listed(users, &masked),
         }
     }
+}
+
+/// For each request, the strictest level at which it is a repeat.
+fn repeats_from(levels: &[Level], clusters: &[Clusters]) -> Vec<Option<Level>> {
+    let mut repeats_from = vec![None; clusters.first().map_or(0, |clusters| clusters.of.len())];
+    for (&level, clusters) in levels.iter().zip(clusters) {
+        for (from, is_repeat) in repeats_from.iter_mut().zip(clusters.repeats()) {
+            *from = from.or(is_repeat.then_some(level));
+        }
+    }
+    repeats_from
+}
+
+/// By a name's id, whether it is one of the `most` users with the most requests.
+fn busiest_users(traffic: &Traffic, most: usize) -> Vec<bool> {
+    let mut requests = vec![0.0; traffic.names()];
+    for &row in traffic.answered.iter().take_while(|_| traffic.has_users()) {
+        if let Some(user) = traffic.user(row) {
+            requests[user as usize] += traffic.weight(row);
+        }
+    }
+    let mut users: Vec<_> = (0..).zip(requests).filter(|&(_, requests)| requests > 0.0).collect();
+    keep_first(&mut users, most, |&a, &b| busiest_first(traffic, a, b));
+    let mut is_busiest = vec![false; traffic.names()];
+    users.into_iter().for_each(|(user, _)| is_busiest[user as usize] = true);
+    is_busiest
+}
+
+/// Orders ids with their requests.
+fn busiest_first(traffic: &Traffic, a: (u32, f64), b: (u32, f64)) -> Ordering {
+    b.1.total_cmp(&a.1).then_with(|| traffic.name(a.0).cmp(traffic.name(b.0)))
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::keep_first;
 use crate::answers::Answers;
-use crate::traffic::{Arrival, Clusters, Traffic};
+use crate::traffic::{Arrival, Clusters, RowId, Traffic};
 use crate::units::{ratio, significant};
 
 const WORDINGS_SHOWN: usize = 5;
@@ -61,12 +61,14 @@ pub fn clusters(
 
     let mut is_top = vec![false; avoidable.len()];
     top.iter().for_each(|&id| is_top[id] = true);
-    let mut arrivals = HashMap::<usize, Vec<Arrival>>::default();
+    let mut rows = HashMap::<usize, Vec<RowId>>::default();
     for (row, id) in members().filter(|&(_, id)| is_top[id]) {
-        arrivals.entry(id).or_default().push(traffic.arrival(row));
+        rows.entry(id).or_default().push(row);
     }
     top.into_par_iter()
-        .map(|id| describe(traffic, answers, id as u32, &arrivals[&id], avoidable[id]))
+        .map(|id| {
+            describe(traffic, answers, id as u32, &traffic.arrivals(&rows[&id]), avoidable[id])
+        })
         .collect()
 }
 

@@ -29,10 +29,16 @@ pub struct Deployment {
 
 impl Deployment {
     /// One for each category that the settings link to a pattern, or whose keys `key` would name.
-    pub fn find(traffic: &Traffic, repeats: &Repeats, keyspace: &Keyspace) -> Vec<Self> {
+    pub fn find(
+        traffic: &Traffic,
+        repeats: &Repeats,
+        keyspace: &Keyspace,
+        key_prefix: &str,
+    ) -> Vec<Self> {
         let of = |category: &str| {
             let configured = traffic.categories().profile(category, false).key_pattern;
-            let pattern = configured.clone().unwrap_or_else(|| format!("llm:v1:{category}:*"));
+            let pattern =
+                configured.clone().unwrap_or_else(|| format!("{key_prefix}:{category}:*"));
             let selector = Selector::new(&pattern);
             let linked: Vec<_> =
                 keyspace.patterns.iter().filter(|pattern| selector.covers(pattern)).collect();

@@ -19,7 +19,7 @@ use crate::keyspace::inventory::Inventory;
 use crate::keyspace::{Access, Keyspace, Latency, Node, Summary};
 use crate::lint::{self, Outcome};
 use crate::logs::Input;
-use crate::prompts::Level;
+use crate::prompts::{Level, key_prefix};
 use crate::repeats::Repeats;
 use crate::traffic::{Keying, Traffic};
 
@@ -77,7 +77,7 @@ impl Weekly {
         let repeats = logs.map(|(traffic, _)| Repeats::new(traffic, LISTED));
         let mut deployed = match (logs, &repeats, keyspace) {
             (Some((traffic, _)), Some(repeats), Some(keyspace)) => {
-                Deployment::find(traffic, repeats, keyspace)
+                Deployment::find(traffic, repeats, keyspace, key_prefix(settings))
             }
             _ => Vec::new(),
         };

@@ -16,6 +16,8 @@ pub struct Kept {
     pub answers: AnswerSample,
     pub wordings: Wordings,
     pub marks: Marks,
+    /// Whether any row names a user.
+    pub has_users: bool,
 }
 
 impl Kept {
@@ -27,6 +29,7 @@ impl Kept {
             answers: AnswerSample::default(),
             wordings: Wordings::new(level),
             marks: Marks::default(),
+            has_users: false,
         }
     }
 
@@ -42,6 +45,7 @@ impl Kept {
         (0..rows.len()).for_each(|n| self.answers.push(answers.get(n)));
         self.marks.append(marks, self.rows.len() as RowId);
 
+        self.has_users |= rows.iter().any(|row| row.user != Names::NONE);
         let ids: Vec<_> = names.iter().map(|name| self.names.id(name)).collect();
         self.rows.extend(rows.into_iter().map(|row| Row {
             model: ids[row.model as usize],

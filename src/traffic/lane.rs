@@ -3,15 +3,19 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::texts::ANSWER_BYTES;
 use super::{RowId, Traffic, mix};
-use crate::logs::Outcome;
+use crate::logs::{Call, Outcome};
 use crate::prompts::Profile;
 
 /// What an entry takes besides its answer: the key, the envelope and Redis's own records.
 const ENTRY_OVERHEAD: u32 = 200;
 /// Stands in for an answer that was not logged.
 const USUAL_ANSWER_BYTES: u32 = 1_000;
+
+const BATCH: usize = 256;
 
 /// One request, as a cache sees it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -118,9 +122,26 @@ impl Lane {
 }
 
 impl Traffic {
-    #[inline]
     pub fn arrival(&self, row: RowId) -> Arrival {
-        let call = self.call(row);
+        self.arrival_of(row, self.call(row))
+    }
+
+    /// The calls lie all over memory. Copied a batch at a time, their cache misses overlap.
+    pub fn arrivals(&self, rows: &[RowId]) -> Vec<Arrival> {
+        let mut arrivals: Vec<_> = rayon::iter::repeat_n(Arrival::default(), rows.len()).collect();
+        let batches = arrivals.par_chunks_mut(BATCH).zip(rows.par_chunks(BATCH));
+        batches.for_each_init(Vec::new, |calls, (arrivals, rows)| {
+            calls.clear();
+            calls.extend(rows.iter().map(|&row| *self.call(row)));
+            for ((arrival, &row), call) in arrivals.iter_mut().zip(rows).zip(calls) {
+                *arrival = self.arrival_of(row, call);
+            }
+        });
+        arrivals
+    }
+
+    #[inline(always)]
+    fn arrival_of(&self, row: RowId, call: &Call) -> Arrival {
         // A log in which every answer is empty is one that leaves answers out.
         let answer_bytes = call.answer_bytes().filter(|_| self.has_answers());
         let was_offered = (1..=ANSWER_BYTES).contains(&(answer_bytes.unwrap_or(0) as usize));

@@ -30,7 +30,7 @@ pub use trace::Trace;
 pub use volatile::{Buster, BusterKind, Busters, Place};
 
 use crate::config::Settings;
-use crate::logs::{self, Call, Input, Outcome, ReadOptions};
+use crate::logs::{self, Call, Input, ReadOptions};
 use crate::prompts::{Categories, Profile, Similar};
 use crate::text;
 use digest::Digester;
@@ -109,15 +109,11 @@ impl Traffic {
         for (&hit, &miss) in &log.params_from {
             kept.rows[hit as usize].params = kept.rows[miss as usize].params;
         }
-        let (answered, refused) = rayon::join(
-            || timeline::in_order(&log.calls, Outcome::Answered),
-            || timeline::in_order(&log.calls, Outcome::Refused),
-        );
-        let is_named = |&row: &RowId| kept.rows[row as usize].user != Names::NONE;
-        let (coverage, has_users) = rayon::join(
-            || Coverage::of(answered.iter().filter_map(|&row| log.calls[row as usize].time_ms())),
-            || answered.iter().any(is_named),
-        );
+        let [answered, refused] = timeline::in_order(&log.calls);
+        let coverage =
+            Coverage::of(answered.iter().filter_map(|&row| log.calls[row as usize].time_ms()));
+        let has_users = kept.has_users
+            && answered.iter().any(|&row| kept.rows[row as usize].user != Names::NONE);
         let traffic = Self {
             has_times: coverage.has_times,
             span_seconds: coverage.seconds,
@@ -192,6 +188,11 @@ impl Traffic {
     /// An id for [`Self::name`].
     pub fn category(&self, row: RowId) -> u32 {
         self.row(row).category
+    }
+
+    /// One more than the highest id.
+    pub fn names(&self) -> usize {
+        self.kept.names.iter().len()
     }
 
     pub fn name(&self, id: u32) -> &str {

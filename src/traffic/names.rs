@@ -32,8 +32,8 @@ impl Names {
     }
 
     /// In the order of their ids.
-    pub fn iter(&self) -> impl Iterator<Item = &str> {
-        (0..=self.names.len() as u32).map(|id| self.get(id))
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
+        (0..self.names.len() as u32 + 1).map(|id| self.get(id))
     }
 
     /// None yet, with room for as many as these.

@@ -14,20 +14,27 @@ const FEWEST_TO_TELL_DATES: usize = 20;
 const SHORTEST_DAY_MS: i64 = 23 * HOUR as i64 * 1000;
 const QUARTER_HOUR_MS: i64 = HOUR as i64 * 250;
 
-/// The calls that ended so and show their prompt. Those without a time come first.
-pub fn in_order(calls: &[Call], outcome: Outcome) -> Vec<RowId> {
-    let (mut rows, mut latest, mut is_sorted) = (Vec::new(), None, true);
-    for (call, row) in calls.iter().zip(0..) {
-        if call.outcome == outcome && call.has_prompt && !call.duplicate {
-            is_sorted &= latest <= call.time_ms();
-            latest = call.time_ms();
-            rows.push(row);
+/// The calls that were answered and those that were refused, if they show their prompt. Those
+/// without a time come first.
+pub fn in_order(calls: &[Call]) -> [Vec<RowId>; 2] {
+    let (mut answered, mut refused) = (Vec::with_capacity(calls.len()), Vec::new());
+    let (mut latest, mut is_sorted) = (None, true);
+    for (call, row) in calls.iter().zip(0..).filter(|(call, _)| call.has_prompt && !call.duplicate)
+    {
+        is_sorted &= latest <= call.time_ms();
+        latest = call.time_ms();
+        match call.outcome {
+            Outcome::Answered => answered.push(row),
+            Outcome::Refused => refused.push(row),
+            Outcome::Failed => {}
         }
     }
-    if !is_sorted {
-        rows.par_sort_by_key(|&row| calls[row as usize].time_ms());
-    }
-    rows
+    [answered, refused].map(|mut rows| {
+        if !is_sorted {
+            rows.par_sort_by_key(|&row| calls[row as usize].time_ms());
+        }
+        rows
+    })
 }
 
 pub struct Coverage {

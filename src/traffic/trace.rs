@@ -82,7 +82,7 @@ impl Trace {
         plans.sort_by_key(|(name, rows, _)| (Reverse(rows.len()), name.clone()));
         let lanes = plans.into_par_iter().map(|(name, rows, ends)| {
             let profile = traffic.categories().profile(&name, keying.key_by.user);
-            let arrivals = dealt[rows].par_iter().map(|&row| traffic.arrival(row)).collect();
+            let arrivals = traffic.arrivals(&dealt[rows]);
             Lane::new(traffic, name.into_owned(), profile, arrivals, ends)
         });
         Self { keying, lanes: lanes.collect() }

@@ -29,6 +29,20 @@ fn deploy(redis: &Redis, prefix: &str, ttl: u64) {
 }
 
 #[test]
+fn keys_under_the_configured_prefix_are_linked_to_their_category() {
+    let folder =
+        folder_with(Shop { requests: 500, ..Shop::default() }.visits().map(|visit| visit.record));
+    folder.write("ttlscope.toml", "[matching]\nkey_prefix = \"shop:v3\"\n");
+    let redis = Redis::start();
+    deploy(&redis, "shop:v3:guide", 1_800);
+    deploy(&redis, "llm:v1:factual", 1_800);
+    let report = folder.json(&["report", "log.jsonl", "--redis", &redis.url()]);
+    let patterns: Vec<_> =
+        report["deployed"].as_array().unwrap().iter().map(|linked| &linked["pattern"]).collect();
+    assert_eq!(patterns, ["shop:v3:guide:*"]);
+}
+
+#[test]
 fn advised_and_deployed_ttls_stand_side_by_side_and_risks_come_before_savings() {
     let folder =
         folder_with(Shop { stamped: 0.2, ..Shop::default() }.visits().map(|visit| visit.record));

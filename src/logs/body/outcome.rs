@@ -59,7 +59,7 @@ fn by_signs<'a>(fields: &Fields<'a>, reply_error: Value<'a>, arena: &'a Arena) -
             && !error.scalar().is_some_and(number::is_missing)
     };
     let failed = errors.iter().any(is_error)
-        || status.label().is_some_and(|word| names::is_among(word, &FAILED))
+        || code.is_none() && status.label().is_some_and(|word| names::is_among(word, &FAILED))
         || matches!(fields[Field::SpanStatus].scalar(), Some("2" | "STATUS_CODE_ERROR" | "ERROR"))
         || number::flag(fields[Field::Success]) == Some(false);
     if !failed {
@@ -71,7 +71,8 @@ fn by_signs<'a>(fields: &Fields<'a>, reply_error: Value<'a>, arena: &'a Arena) -
 
 /// The number in `404`, `404.0` or `404 Not Found`.
 fn http_code(status: Value<'_>) -> Option<i32> {
-    status.label()?.split([' ', '.', ',']).next()?.parse().ok()
+    let status = status.label()?;
+    status.parse().ok().or_else(|| status.split([' ', '.', ',']).next()?.parse().ok())
 }
 
 fn by_code(code: i32) -> Option<Outcome> {

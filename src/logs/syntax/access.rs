@@ -136,12 +136,9 @@ fn pairs<'a>(query: &'a str, arena: &'a Arena) -> impl Iterator<Item = Member<'a
     let decoded = |text: &'a str| match scan::find(text.as_bytes(), 0, *b"%+").is_some() {
         false => text,
         true => arena.text(|out| {
-            for (index, piece) in text.as_bytes().split(|&byte| byte == b'+').enumerate() {
-                if index > 0 {
-                    out.push(b' ');
-                }
-                percent_encoding::percent_decode(piece).for_each(|byte| out.push(byte));
-            }
+            let spaced = arena.copy(text.as_bytes());
+            spaced.iter_mut().for_each(|byte| *byte = if *byte == b'+' { b' ' } else { *byte });
+            out.extend(percent_encoding::percent_decode(spaced));
         }),
     };
     let pairs = query.split('&').filter_map(|pair| pair.split_once('='));
