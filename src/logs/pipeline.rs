@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard};
 
 /// With more results than this waiting, a thread helps to pass them on before it reads more.
-const BACKLOG: usize = 64;
+const BACKLOG: usize = 32;
 
 /// `next` fills a buffer and says what is in it, each thread gets a worker of its own for that, and
 /// `accept` takes what they return. The first error in file order ends it all.

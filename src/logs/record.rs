@@ -2,11 +2,11 @@
 
 use jiff::tz::TimeZone;
 
-use super::body::{Asked, Conversation, Reply, Tokens, outcome};
+use super::body::{Asked, Conversation, Counted, Reply, Tokens, outcome};
 use super::formats::{Calls, Field, Fields, Inputs, Plan};
 use super::syntax::number::{self, Marks, Unreadable};
 use super::syntax::time::{self, Time};
-use super::syntax::{Arena, Member, Value, names};
+use super::syntax::{Arena, Value, names};
 use super::{Message, Outcome, Request};
 
 /// The last steps of the URLs under which providers answer prompts.
@@ -35,8 +35,7 @@ pub struct Draft<'a> {
 pub struct Bodies<'a> {
     pub asked: Asked<'a>,
     pub reply: Reply<'a>,
-    /// The members of the object of token counts.
-    pub usage: &'a mut [Member<'a>],
+    pub usage: &'a mut [(Counted, Value<'a>)],
 }
 
 /// How a file spells its values.
@@ -97,7 +96,7 @@ impl<'a> Draft<'a> {
         Bodies {
             asked: self.conversation.finish(params),
             reply: Reply::read(fields[Field::Response], arena),
-            usage: arena.copy(fields[Field::Usage].opened(arena).members()),
+            usage: Counted::members(fields[Field::Usage].opened(arena), arena),
         }
     }
 }
@@ -112,8 +111,7 @@ impl<'a> Record<'a> {
     ) -> Self {
         let mut values = Values { fields, locale, arena, flaw: None };
         let time = values.start(reply.created);
-        let tokens =
-            values.tokens().max(Tokens::read(Value::Object(usage), arena)).max(reply.tokens);
+        let tokens = values.tokens().max(Tokens::read(usage)).max(reply.tokens);
         let model = first_label([&fields[Field::Model], &asked.model, &reply.model]).unwrap_or("");
         let user = first_label([&fields[Field::User], &asked.user]);
         let response_id = first_label([&fields[Field::ResponseId], &reply.id]);

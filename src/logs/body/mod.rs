@@ -10,7 +10,7 @@ mod usage;
 
 pub use conversation::{Asked, Conversation};
 pub use reply::Reply;
-pub use usage::Tokens;
+pub use usage::{Counted, Tokens};
 
 /// Whether a message is taken as it stands. Text of which this holds must never be read as
 /// anything else, since stencils rely on it.

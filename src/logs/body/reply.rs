@@ -3,7 +3,7 @@
 use bumpalo::collections::Vec as ArenaVec;
 
 use super::part::{self, Part};
-use super::{Tokens, markers};
+use super::{Counted, Tokens, markers};
 use crate::logs::syntax::{Arena, Value, json};
 
 /// Keys that only a provider's or a logger's envelope has. An object without any is the answer.
@@ -134,12 +134,9 @@ impl<'a> Reader<'a> {
                 | "generation" | "answer" | "response" | "refusal" | "kwargs" | "content_block"
                 | "contentBlockDelta" | "partial_json" | "llm_output" => self.visit(value),
                 "tool_calls" => value.items().iter().for_each(|&call| self.tool_call(call)),
-                "usage" | "usageMetadata" | "usage_metadata" | "token_usage" => {
-                    self.reply.tokens = self.reply.tokens.max(Tokens::read(value, self.arena))
-                }
+                "usage" | "usageMetadata" | "usage_metadata" | "token_usage" => self.usage(value),
                 "metadata" => {
-                    self.reply.tokens =
-                        self.reply.tokens.max(Tokens::read(value.get("usage"), self.arena));
+                    self.usage(value.get("usage"));
                     self.reply.latency_ms =
                         self.reply.latency_ms.or(value.get("metrics").get("latency_ms"));
                 }
@@ -163,6 +160,11 @@ impl<'a> Reader<'a> {
                 _ => {}
             }
         }
+    }
+
+    fn usage(&mut self, usage: Value<'a>) {
+        let tokens = Tokens::read(Counted::members(usage, self.arena));
+        self.reply.tokens = self.reply.tokens.max(tokens);
     }
 
     fn tool_call(&mut self, call: Value<'a>) {

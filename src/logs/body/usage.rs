@@ -12,54 +12,90 @@ pub struct Tokens {
     pub cache_write: u32,
 }
 
-impl Tokens {
-    /// Reads a provider's or a tracer's object of counts.
+/// What a member of a provider's or a tracer's object of counts holds.
+#[derive(Clone, Copy)]
+pub enum Counted {
+    /// With the cached tokens.
+    WholeInput,
+    Input,
+    Output,
+    Total,
+    /// Gemini's, which its output never includes.
+    Thoughts,
+    Reasoning,
+    CachedInInput,
+    InputDetails,
+    CacheRead,
+    CacheWrite,
+}
+
+impl Counted {
+    /// The members of `usage` that count tokens.
     #[inline]
-    pub fn read(usage: Value<'_>, arena: &Arena) -> Self {
+    pub fn members<'a>(usage: Value<'a>, arena: &'a Arena) -> &'a mut [(Self, Value<'a>)] {
+        let known = |&(key, value)| Some((Self::named(names::snake(key, arena))?, value));
+        arena.collect(usage.members().iter().filter_map(known))
+    }
+
+    fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "prompt_tokens" | "prompt_token" | "prompt_token_count" | "prompt" => Self::WholeInput,
+            "input_tokens" | "input_token_count" | "input" | "in" => Self::Input,
+            "completion_tokens"
+            | "completion_token"
+            | "completion"
+            | "candidates_token_count"
+            | "output_tokens"
+            | "output_token_count"
+            | "output"
+            | "out" => Self::Output,
+            "total_tokens" | "total" => Self::Total,
+            "thoughts_token_count" => Self::Thoughts,
+            "output_reasoning_tokens" | "output_reasoning" => Self::Reasoning,
+            "cached_content_token_count" | "cached_tokens" => Self::CachedInInput,
+            "prompt_tokens_details" | "input_tokens_details" | "input_token_details" => {
+                Self::InputDetails
+            }
+            "cache_read_input_tokens"
+            | "cache_read_input_token_count"
+            | "input_cached_tokens"
+            | "input_cache_read" => Self::CacheRead,
+            "cache_creation_input_tokens"
+            | "cache_write_input_tokens"
+            | "cache_write_input_token_count"
+            | "input_cache_creation" => Self::CacheWrite,
+            _ => return None,
+        })
+    }
+}
+
+impl Tokens {
+    #[inline]
+    pub fn read(usage: &[(Counted, Value<'_>)]) -> Self {
         let mut tokens = Self::default();
         let (mut total, mut reasoning, mut thoughts) = (None, 0, 0);
         let (mut cache_is_apart, mut input_is_whole) = (false, false);
-        for &(key, value) in usage.members() {
+        for &(counted, value) in usage {
             let count = number::count(value).ok().flatten();
-            match names::snake(key, arena) {
-                "prompt_tokens" | "prompt_token" | "prompt_token_count" | "prompt" => {
-                    (tokens.input, input_is_whole) = (count, true);
-                }
-                "input_tokens" | "input_token_count" | "input" | "in" => {
-                    tokens.input = tokens.input.or(count)
-                }
-                "completion_tokens"
-                | "completion_token"
-                | "completion"
-                | "candidates_token_count"
-                | "output_tokens"
-                | "output_token_count"
-                | "output"
-                | "out" => tokens.output = count,
-                "total_tokens" | "total" => total = count,
-                "thoughts_token_count" => thoughts = count.unwrap_or(0),
-                "output_reasoning_tokens" | "output_reasoning" => reasoning = count.unwrap_or(0),
-                "cached_content_token_count" | "cached_tokens" => {
-                    tokens.cache_read = count.unwrap_or(0)
-                }
-                "prompt_tokens_details" | "input_tokens_details" | "input_token_details" => {
+            match counted {
+                Counted::WholeInput => (tokens.input, input_is_whole) = (count, true),
+                Counted::Input => tokens.input = tokens.input.or(count),
+                Counted::Output => tokens.output = count,
+                Counted::Total => total = count,
+                Counted::Thoughts => thoughts = count.unwrap_or(0),
+                Counted::Reasoning => reasoning = count.unwrap_or(0),
+                Counted::CachedInInput => tokens.cache_read = count.unwrap_or(0),
+                Counted::InputDetails => {
                     let cached = number::count(value.first_of(&["cached_tokens", "cache_read"]));
                     tokens.cache_read = tokens.cache_read.max(cached.ok().flatten().unwrap_or(0));
                 }
-                "cache_read_input_tokens"
-                | "cache_read_input_token_count"
-                | "input_cached_tokens"
-                | "input_cache_read" => {
+                Counted::CacheRead => {
                     (tokens.cache_read, cache_is_apart) =
                         (tokens.cache_read.max(count.unwrap_or(0)), true);
                 }
-                "cache_creation_input_tokens"
-                | "cache_write_input_tokens"
-                | "cache_write_input_token_count"
-                | "input_cache_creation" => {
+                Counted::CacheWrite => {
                     (tokens.cache_write, cache_is_apart) = (count.unwrap_or(0), true);
                 }
-                _ => {}
             }
         }
         // A total that the input and output add up to shows that nothing was taken out of them.

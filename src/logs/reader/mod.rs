@@ -23,7 +23,7 @@ const SUBSTITUTE: u8 = 0x1A;
 const NOT_UTF_8: Found = Found::Broken("not valid UTF-8 (name the encoding with --encoding)");
 
 /// After a chunk in which stencils were of no use, this many are read without.
-const STENCIL_PAUSE: u8 = 15;
+const STENCIL_PAUSE: u8 = 3;
 
 pub struct Reader<'o, D> {
     options: &'o ReadOptions,

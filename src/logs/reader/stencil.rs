@@ -86,7 +86,7 @@ impl<'r> Stencils<'r> {
 enum Slot {
     Nowhere,
     Field(Field),
-    /// An index into the members of the usage object.
+    /// An index into [`Bodies::usage`].
     Usage(usize),
     Prompt,
     Context(usize),

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::CHUNK_BYTES;
+use super::FIRST_CHUNK_BYTES;
 use crate::logs::syntax::{json, names, scan};
 
 /// Under these keys, API replies and exports keep their records.
@@ -45,7 +45,7 @@ pub fn split(bytes: &[u8], is_last: bool, records: &mut Vec<Range<usize>>) -> us
         } else {
             string_end(bytes, start).map(|(end, _)| end)
         };
-        let is_large = end.unwrap_or(bytes.len()) - start >= CHUNK_BYTES / 2;
+        let is_large = end.unwrap_or(bytes.len()) - start >= FIRST_CHUNK_BYTES / 2;
         if is_object
             && (is_large || is_last && end.is_none())
             && let Some(list) = list_inside(bytes, start)

@@ -20,8 +20,10 @@ use files::LogFile;
 pub use layout::{Layout, Table};
 use text::Text;
 
-/// Small enough to stay in a core's cache between being read and being parsed.
-const CHUNK_BYTES: usize = 256 << 10;
+/// A file's first chunks are small, so that even a short one is shared among the cores.
+const FIRST_CHUNK_BYTES: usize = 256 << 10;
+/// Large enough to repay a chunk's stencils, and small enough to stay in the processor's cache.
+const LARGEST_CHUNK_BYTES: usize = 1 << 20;
 pub const MAX_RECORD_BYTES: usize = 64 << 20;
 
 /// A file that is being read.
@@ -98,6 +100,7 @@ struct OpenFile {
     text: Text,
     /// What was read past the end of the last chunk.
     unfinished: Vec<u8>,
+    chunk_bytes: usize,
     line: u32,
 }
 
@@ -110,19 +113,26 @@ impl OpenFile {
     ) -> anyhow::Result<Self> {
         let mut text = Text::new(file.open(progress)?, options.encoding)?;
         let mut head = Vec::new();
-        text.fill(&mut head, CHUNK_BYTES)?;
+        text.fill(&mut head, FIRST_CHUNK_BYTES)?;
         let (layout, start) = Layout::of(&head, options);
         let line = 1 + scan::count_lines(&head[..start]);
         head.drain(..start);
         let source = Source { index, name: file.name(), is_found: file.is_found, layout };
-        Ok(Self { source: Arc::new(source), text, unfinished: head, line })
+        Ok(Self {
+            source: Arc::new(source),
+            text,
+            unfinished: head,
+            chunk_bytes: FIRST_CHUNK_BYTES,
+            line,
+        })
     }
 
     fn next(&mut self, buffer: &mut Vec<u8>) -> anyhow::Result<Chunk> {
         buffer.clear();
         buffer.append(&mut self.unfinished);
         let mut records = Vec::new();
-        let mut size = CHUNK_BYTES;
+        let mut size = self.chunk_bytes;
+        self.chunk_bytes = (size + size / 32).min(LARGEST_CHUNK_BYTES);
         let end = loop {
             self.text.fill(buffer, size)?;
             let is_last = self.text.is_finished();
