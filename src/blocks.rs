@@ -26,9 +26,7 @@ impl Block {
 
     #[inline(always)]
     pub fn within(&self, range: RangeInclusive<u8>) -> u64 {
-        let (start, width) =
-            (u8x16::splat(*range.start()), u8x16::splat(range.end() - range.start()));
-        self.mask(|bytes| (bytes - start).min(width).simd_eq(bytes - start))
+        self.mask(|bytes| within(bytes, &range))
     }
 
     #[inline(always)]
@@ -40,6 +38,18 @@ impl Block {
     fn mask(&self, test: impl Fn(u8x16) -> u8x16) -> u64 {
         self.0.iter().rev().fold(0, |mask, &bytes| mask << 16 | u64::from(test(bytes).to_bitmask()))
     }
+}
+
+#[inline(always)]
+pub fn within(bytes: u8x16, range: &RangeInclusive<u8>) -> u8x16 {
+    let above_start = bytes - u8x16::splat(*range.start());
+    above_start.min(u8x16::splat(range.end() - range.start())).simd_eq(above_start)
+}
+
+/// On a sentence, a third of the work of `str::is_ascii`, which reads its end byte by byte.
+#[inline]
+pub fn is_ascii(text: &str) -> bool {
+    bstr::ByteSlice::is_ascii(text.as_bytes())
 }
 
 #[inline(always)]

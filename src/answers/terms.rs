@@ -56,7 +56,7 @@ fn term(text: &str, kind: Kind) -> Term {
 
 /// Spares Chinese, which has no case, the search in Unicode's table.
 fn push_lowercase(text: &str, out: &mut String) {
-    if text.is_ascii() {
+    if blocks::is_ascii(text) {
         out.push_str(text);
         return out.make_ascii_lowercase();
     }

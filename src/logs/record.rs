@@ -153,7 +153,7 @@ impl<'a> Record<'a> {
 
 #[inline(always)]
 fn first_label<'a, const N: usize>(values: [&Value<'a>; N]) -> Option<&'a str> {
-    values.into_iter().find(|value| !value.is_blank())?.label()
+    values.iter().find(|value| !value.is_null() && !value.is_blank())?.label()
 }
 
 /// Where the log lost something, the number of input tokens is all that can tell two requests
@@ -325,7 +325,7 @@ impl<'a> Values<'_, 'a> {
     fn cost(&mut self) -> Option<f64> {
         let fields = self.fields;
         let units = [(Field::SavedCost, 1.0), (Field::Cost, 1.0), (Field::CostCents, 0.01)];
-        units.into_iter().find_map(|(field, usd)| {
+        units.iter().filter(|(field, _)| !fields[*field].is_null()).find_map(|&(field, usd)| {
             let amount =
                 self.check(number::dollars(fields[field]), "the cost is not an amount in USD")?;
             (amount > 0.0).then_some(amount * usd)

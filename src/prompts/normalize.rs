@@ -59,7 +59,7 @@ pub(super) fn is_code_block(text: &str) -> bool {
 
 /// Unifies the ways to write one character. Full NFKC would turn 10² into 102.
 fn fold(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() {
+    if blocks::is_ascii(text) {
         return Cow::Borrowed(text);
     }
     let mut folded = String::with_capacity(text.len());

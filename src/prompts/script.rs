@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use crate::blocks;
+
 const FIRST_HAN: char = '\u{3400}';
 const LAST_HAN: char = '\u{9fff}';
 
@@ -48,7 +50,7 @@ pub fn common_spelling(text: &str) -> Cow<'_, str> {
         _ if is_han(c) => SIMPLIFIED[c as usize - FIRST_HAN as usize],
         _ => c,
     };
-    if text.is_ascii() || text.chars().all(|c| respell(c) == c) {
+    if blocks::is_ascii(text) || text.chars().all(|c| respell(c) == c) {
         Cow::Borrowed(text)
     } else {
         text.chars().map(respell).collect()

@@ -192,7 +192,8 @@ pub fn scalar<'a>(text: &'a str, at: usize, arena: &'a Arena) -> Parsed<Value<'a
 #[inline(always)]
 fn number(text: &str, start: usize) -> (Value<'_>, usize) {
     let is_numeric = |byte: &&u8| matches!(byte, b'-'..=b'9' | b'+' | b'e' | b'E');
-    let end = start + text.as_bytes()[start..].iter().take_while(is_numeric).count();
+    let digits_end = scan::skip_near(text.as_bytes(), start, b'-'..=b'9');
+    let end = digits_end + text.as_bytes()[digits_end..].iter().take_while(is_numeric).count();
     (Value::Number(&text[start..end]), end)
 }
 

@@ -1,9 +1,11 @@
 //! Searches for delimiters. Most lie a few bytes away, where calling `memchr` costs more than the
 //! search itself.
 
+use std::ops::RangeInclusive;
+
 use wide::u8x16;
 
-use crate::blocks::Block;
+use crate::blocks::{self, Block};
 
 const BLOCK: usize = 16;
 /// What is looked at in one step past the first block.
@@ -44,6 +46,14 @@ fn find_far<const N: usize>(bytes: &[u8], from: usize, needles: [u8; N]) -> Opti
         let rest = tail.as_chunks::<BLOCK>().1;
         Some(bytes.len() - rest.len() + rest.iter().position(|byte| needles.contains(byte))?)
     })
+}
+
+/// Passes bytes within `range`, but no more than one block of them.
+#[inline(always)]
+pub fn skip_near(bytes: &[u8], at: usize, range: RangeInclusive<u8>) -> usize {
+    let block = bytes.get(at..).and_then(<[u8]>::first_chunk);
+    let inside = block.map_or(0, |&block| blocks::within(u8x16::new(block), &range).to_bitmask());
+    at + inside.trailing_ones() as usize
 }
 
 /// Like [`find`], and appends the bytes that it passed to `out`.

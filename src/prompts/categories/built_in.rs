@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use smallvec::SmallVec;
 
+use crate::blocks;
 use crate::prompts::keywords::{Found, Keywords};
 use crate::prompts::script::{is_cyrillic, is_han, is_unspaced};
 use crate::prompts::word_list;
@@ -26,7 +27,10 @@ impl BuiltIn {
         [Self::Money, Self::Personal, Self::Realtime, Self::Guide, Self::Factual, Self::Default];
 
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|category| category.name().eq_ignore_ascii_case(name))
+        let spelled = |is_same: fn(&str, &str) -> bool| {
+            Self::ALL.into_iter().find(|category| is_same(category.name(), name))
+        };
+        spelled(str::eq).or_else(|| spelled(str::eq_ignore_ascii_case))
     }
 
     pub fn name(self) -> &'static str {
@@ -113,7 +117,7 @@ pub fn classify(text: &str) -> BuiltIn {
     let mut cues = SmallVec::<[Found<Cue>; 8]>::new();
     let mut search = |list: &Keywords<Cue>| list.find(text, |cue| cues.push(cue));
     search(&ENGLISH);
-    if !text.is_ascii() {
+    if !blocks::is_ascii(text) {
         if text.contains(is_han) {
             search(&CHINESE);
         }

@@ -94,10 +94,9 @@ impl Span {
 /// The spans of `text`, from left to right and without overlaps.
 pub fn find(text: &str, place: Place) -> Vec<Span> {
     // Most prompts have too few digits for a time or an id, and no sign that could label one.
-    let (digits, signs) = blocks::of(text).fold((0, 0), |(digits, signs), block| {
-        (digits + block.within(b'0'..=b'9').count_ones(), signs | block.any_of(*b":=_#[("))
-    });
-    if digits == 0 || digits < FEWEST_DIGITS && signs == 0 {
+    let digits: u32 = blocks::of(text).map(|block| block.within(b'0'..=b'9').count_ones()).sum();
+    let has_signs = || blocks::of(text).any(|block| block.any_of(*b":=_#[(") != 0);
+    if digits == 0 || digits < FEWEST_DIGITS && !has_signs() {
         return Vec::new();
     }
     let labelled = LABELLED_ID.captures_iter(text).filter_map(|found| {

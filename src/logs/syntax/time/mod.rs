@@ -6,9 +6,13 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
+use wide::u8x16;
 
+use crate::blocks;
 use spelled::{Spelled, fraction, offset};
 
+/// One bit for each digit in `2026-09-14T09:00`, from the right.
+const ISO_DIGITS: u32 = 0b1101_1011_0110_1111;
 const DAY_MS: f64 = 86_400_000.0;
 /// The epoch, counted as spreadsheets count days.
 const EPOCH_SERIAL: f64 = 25_569.0;
@@ -58,11 +62,11 @@ fn iso(text: &str, zone: &TimeZone) -> Option<i64> {
     let (start, mut rest) = text.split_at_checked(19)?;
     let start: &[u8; 19] = start.as_bytes().first_chunk()?;
     let digit = |at: usize| start[at].wrapping_sub(b'0');
-    let pairs = [0, 2, 5, 8, 11, 14, 17];
-    let has_digits =
-        pairs.iter().fold(true, |all, &at| all & (digit(at) < 10) & (digit(at + 1) < 10));
-    if !has_digits
-        || !matches!([4, 7, 10, 13, 16].map(|at| start[at]), [b'-', b'-', b'T' | b' ', b':', b':'])
+    let digits = blocks::within(u8x16::new(*start.first_chunk()?), &(b'0'..=b'9')).to_bitmask();
+    let marks = [start[4], start[7], start[10], start[13], start[16]];
+    if digits != ISO_DIGITS
+        || digit(17).max(digit(18)) > 9
+        || !matches!(marks, [b'-', b'-', b'T' | b' ', b':', b':'])
     {
         return None;
     }
