@@ -57,7 +57,7 @@ Examples:
 pub fn run(args: Args, settings: Settings) -> anyhow::Result<Exit> {
     anyhow::ensure!(args.horizon != Some(Seconds(0)), "--horizon must be above 0");
     let target = args.redis.target_or_localhost(args.target.as_deref())?;
-    let destination = args.output.open(target.files())?;
+    let destination = args.output.open(&settings.with_own_files(target.files()))?;
     let keyspace = args.redis.keyspace(target, &settings, args.unmask)?;
     let options = Options {
         measure: args.by,

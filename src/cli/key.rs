@@ -59,7 +59,7 @@ pub fn run(args: Args, settings: Settings) -> anyhow::Result<Exit> {
         "a semantic match is a search among other prompts and has no key; use `--match similar`"
     );
     let level = args.level.or(settings.matching.level);
-    let destination = args.output.open(&[])?;
+    let destination = args.output.open(&settings.with_own_files(&[]))?;
     let piped;
     let prompts: Vec<_> = match args.prompt.as_deref().filter(|prompt| *prompt != "-") {
         Some(prompt) => vec![prompt],

@@ -64,10 +64,10 @@ pub fn run(args: Args, mut settings: Settings) -> anyhow::Result<Exit> {
     // No fallback on localhost: an unset CI secret must not pass.
     let target = (args.redis.target(args.source.as_deref())?)
         .context("no Redis to lint; give a URL or a snapshot, or set REDIS_URL")?;
-    let mut inputs = target.files().to_vec();
+    let mut inputs = settings.with_own_files(target.files());
     let new_baseline =
         args.output.open_beside("--write-baseline", args.write_baseline.as_deref(), &inputs)?;
-    let configured = settings.lint.baseline.as_ref().map(|path| settings.folder.join(path));
+    let configured = settings.lint.baseline.as_ref().map(|path| settings.folder().join(path));
     let path = args.baseline.or(configured).filter(|_| new_baseline.is_none());
     let mut baseline = path.as_deref().map(Baseline::read).transpose()?;
     inputs.extend(path);

@@ -60,7 +60,7 @@ impl MatchArgs {
         let matching = &settings.matching;
         let (name, folder) = match (&self.embedding_model, &matching.embedding_model) {
             (Some(name), _) => (name.as_str(), Path::new("")),
-            (None, Some(name)) => (name.as_str(), settings.folder.as_path()),
+            (None, Some(name)) => (name.as_str(), settings.folder()),
             (None, None) => (semantic::DEFAULT_MODEL, Path::new("")),
         };
         let threshold = self.threshold.or(matching.threshold);

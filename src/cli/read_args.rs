@@ -105,7 +105,7 @@ impl ReadArgs {
 
     fn prices(&self, settings: &Settings) -> anyhow::Result<Prices> {
         let mut prices = Prices::default();
-        let set_file = settings.prices.file.as_ref().map(|file| settings.folder.join(file));
+        let set_file = settings.prices.file.as_ref().map(|file| settings.folder().join(file));
         if let Some(file) = self.price_file.as_ref().or(set_file.as_ref()) {
             prices.load(file)?;
         }

@@ -55,7 +55,7 @@ enum Target {
 }
 
 pub fn run(args: Args, mut settings: Settings) -> anyhow::Result<Exit> {
-    let destination = args.output.open(&args.logs)?;
+    let destination = args.output.open(&settings.with_own_files(&args.logs))?;
     args.advice.apply(&mut settings);
     if args.export == Some(Target::Litellm) {
         settings.cost.expiry = Expiry::Fixed;

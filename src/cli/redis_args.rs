@@ -9,6 +9,7 @@ use anyhow::{Context, ensure};
 use super::{Exit, progress};
 use crate::config::Settings;
 use crate::config::redis::{CONNECTION, RedisSettings, SCOPE};
+use crate::keyspace::patterns::vocabulary;
 use crate::keyspace::{Address, Credentials, Keyspace, Server, Target, live, select, snapshot};
 
 const PASSWORD_VARIABLES: [&str; 2] = ["REDISCLI_AUTH", "VALKEYCLI_AUTH"];
@@ -106,8 +107,10 @@ impl RedisArgs {
         settings: &Settings,
         unmask: bool,
     ) -> anyhow::Result<Keyspace> {
-        let mut merged = self.settings.clone().or(&settings.redis, &settings.folder);
+        let mut merged = self.settings.clone().or(&settings.redis, settings.folder());
         let queues: Vec<_> = settings.lint.queues.keys().cloned().collect();
+        let names = settings.key_names().chain(merged.pattern.clone());
+        let spelled = names.flat_map(|name| vocabulary::words(&name)).collect();
         // What SCAN cannot match key by key is picked from whole patterns afterwards.
         let is_live = matches!(target, Target::Live(_));
         let selection = merged.pattern.take_if(|text| !(is_live && select::is_glob(text)));
@@ -123,6 +126,7 @@ impl RedisArgs {
                 keyspace
             }
             Target::Live(server) => scan_until_interrupted(&live::Options {
+                spelled,
                 settings: merged,
                 insecure: self.insecure,
                 sentinel_credentials: Credentials {

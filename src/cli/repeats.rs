@@ -38,11 +38,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args, settings: Settings) -> anyhow::Result<Exit> {
-    let destination = args.output.open(&args.logs)?;
+    let inputs = settings.with_own_files(&args.logs);
+    let destination = args.output.open(&inputs)?;
     let assigned = match args.assignments.as_deref() {
         // On stdout the one follows the other, but a file would keep only the report.
-        Some(path) if args.output.output.is_none() => Some(open_apart(Some(path), &args.logs)?),
-        path => args.output.open_beside("--assignments", path, &args.logs)?,
+        Some(path) if args.output.output.is_none() => Some(open_apart(Some(path), &inputs)?),
+        path => args.output.open_beside("--assignments", path, &inputs)?,
     };
     let keying = args.input.keying(&settings, Level::Similar)?;
     let traffic = args.input.read(&args.logs, keying, &settings)?;

@@ -52,7 +52,7 @@ pub fn run(args: Args, mut settings: Settings) -> anyhow::Result<Exit> {
         "there is nothing to report on; give logs, `--redis URL`, or both"
     );
     let inputs = [&args.logs[..], target.as_ref().map_or(&[][..], Target::files)].concat();
-    let destination = args.output.open(&inputs)?;
+    let destination = args.output.open(&settings.with_own_files(&inputs))?;
     let previous = args.previous.as_deref().map(Metrics::read).transpose()?;
     args.advice.apply(&mut settings);
 

@@ -48,8 +48,9 @@ Examples:
 
 pub fn run(args: Args, settings: Settings) -> anyhow::Result<Exit> {
     let target = args.redis.target_or_localhost(args.target.as_deref())?;
-    let destination = args.output.open(target.files())?;
-    let save = args.output.open_beside("--save", args.save.as_deref(), target.files())?;
+    let inputs = settings.with_own_files(target.files());
+    let destination = args.output.open(&inputs)?;
+    let save = args.output.open_beside("--save", args.save.as_deref(), &inputs)?;
 
     let keyspace = args.redis.keyspace(target, &settings, args.unmask)?;
     if let Some(save) = save {

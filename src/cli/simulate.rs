@@ -88,7 +88,8 @@ struct PolicyArgs {
 }
 
 pub fn run(args: Args, mut settings: Settings) -> anyhow::Result<Exit> {
-    let destination = args.output.open(&[&args.logs[..], &args.policies.policy].concat())?;
+    let inputs = [&args.logs[..], &args.policies.policy].concat();
+    let destination = args.output.open(&settings.with_own_files(&inputs))?;
     args.cost.apply(&mut settings);
     let policies = args.keyed_policies(&settings)?;
     policies.iter().for_each(|(policy, _)| declare_categories(policy, &mut settings));

@@ -41,9 +41,9 @@ pub struct Settings {
     pub patterns: Vec<patterns::PatternSettings>,
     /// What fails `lint`.
     pub lint: lint::LintSettings,
-    /// The folder of the settings file, from which relative paths in it start.
+    /// The file that they were read from.
     #[serde(skip)]
-    pub folder: PathBuf,
+    pub file: Option<PathBuf>,
 }
 
 impl Settings {
@@ -53,7 +53,27 @@ impl Settings {
             return Ok(Self::default());
         };
         let settings: Self = read_toml(&path)?;
-        Ok(Self { folder: path.parent().unwrap_or(Path::new("")).to_path_buf(), ..settings })
+        Ok(Self { file: Some(path), ..settings })
+    }
+
+    /// Where relative paths in the settings start.
+    pub fn folder(&self) -> &Path {
+        self.file.as_deref().and_then(Path::parent).unwrap_or(Path::new(""))
+    }
+
+    /// `inputs`, with the settings file and the price file that it names.
+    pub fn with_own_files(&self, inputs: &[PathBuf]) -> Vec<PathBuf> {
+        let prices = self.prices.file.as_ref().map(|file| self.folder().join(file));
+        inputs.iter().cloned().chain(self.file.clone()).chain(prices).collect()
+    }
+
+    /// Every text in the settings that names keys.
+    pub fn key_names(&self) -> impl Iterator<Item = String> {
+        let tables = self.patterns.iter().map(|table| &table.pattern);
+        let ignored = self.lint.ignore.iter().filter_map(|ignore| ignore.pattern.as_ref());
+        let cached = self.categories.values().filter_map(|category| category.key_pattern.clone());
+        let queues = self.lint.queues.keys().cloned();
+        tables.chain(ignored).map(ToString::to_string).chain(cached).chain(queues)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, ensure};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Finding, Outcome, Severity};
@@ -64,11 +64,17 @@ impl Baseline {
     }
 
     /// One key more can turn lone keys into a family with `{word}`, and one fewer can undo that.
-    fn allows_regrouped(&self, finding: &Finding) -> bool {
+    /// `present` holds the rule and pattern of each of today's findings.
+    fn allows_regrouped(&self, finding: &Finding, present: &HashSet<(&str, String)>) -> bool {
         let text = finding.pattern_text();
         let of_rule = || self.findings.iter().filter(|one| one.rule == finding.rule);
-        let was_in_family = finding.keys == 1
-            && of_rule().any(|one| finding.severity <= one.severity && folds(&one.pattern, text));
+        let has_dissolved = |one: &&Accepted| {
+            one.keys >= Slot::FEWEST_WORDS as u64
+                && !present.contains(&(finding.rule, one.pattern.clone()))
+        };
+        let held_it =
+            |one: &Accepted| finding.severity <= one.severity && folds(&one.pattern, text);
+        let was_in_family = finding.keys == 1 && of_rule().filter(has_dissolved).any(held_it);
         let members: Vec<_> = of_rule().filter(|one| folds(text, &one.pattern)).collect();
         let keys = members.iter().map(|one| one.keys).fold(0, u64::saturating_add);
         was_in_family || (members.len() > 1 && !has_grown(keys, finding.keys))
@@ -85,11 +91,14 @@ impl Baseline {
             let found = accepted.get(&(finding.rule, without_numbers(finding.pattern_text())));
             found.into_iter().flatten()
         };
+        let present = outcome.findings.iter().map(|one| (one.rule, one.pattern_text().to_owned()));
+        let present: HashSet<_> = present.collect();
         outcome.hide(|finding| {
             let allows = |one: &&Accepted| {
                 finding.severity <= one.severity && !has_grown(one.keys, finding.keys)
             };
-            let is_allowed = earlier(finding).any(allows) || self.allows_regrouped(finding);
+            let is_allowed =
+                earlier(finding).any(allows) || self.allows_regrouped(finding, &present);
             is_allowed.then(|| "in the baseline".to_owned())
         });
         for finding in &mut outcome.findings {

@@ -53,13 +53,21 @@ pub(super) fn misplaced<'a>(
     idle_tables(subject).into_iter().filter_map(move |table| {
         let rivals = tables.iter().filter(|other| limit(other).is_some());
         let is_meant = |pattern: &&Pattern| {
-            table.pattern.resembles(&pattern.text)
+            table.pattern.resembles(&pattern.text, |prefix| is_on_every_key(prefix, patterns))
                 && !rivals.clone().any(|other| claims(&other.pattern, pattern, &table.pattern))
         };
         let limit = limit(table)?;
         let meant: Vec<_> = patterns.iter().filter(is_meant).collect();
         (!meant.is_empty()).then_some(Misplaced { table, limit, meant })
     })
+}
+
+/// As a client's prefix is, but for a few strays. `archive:order:…` are not the `order:…` keys.
+fn is_on_every_key(prefix: &str, patterns: &[Pattern]) -> bool {
+    let keys_with = |prefix| -> u64 {
+        patterns.iter().filter(|it| it.text.starts_with(prefix)).map(|it| it.keys).sum()
+    };
+    keys_with(prefix) as f64 >= 0.9 * keys_with("") as f64
 }
 
 /// Whether `other` selects the pattern, and is no catch-all beside the `idle` selector.
@@ -122,5 +130,16 @@ mod tests {
             assert_eq!(verdicts(rule, &[part, ("shop:product:{int}", kept)]), []);
             assert_eq!(verdicts(rule, &[("shop:balance:*", broken)]), []);
         }
+    }
+
+    #[test]
+    fn a_prefix_that_only_some_keys_have_is_no_clients() {
+        let verdicts = |other| {
+            let all = [keys("old:order:#", 50, Some(HOUR_MS)), keys(other, 50, Some(HOUR_MS))];
+            let settings = "[[patterns]]\npattern = 'order:*'\nmax_ttl = '1m'";
+            Case::of(all.concat()).with(settings).verdicts("ttl-too-long")
+        };
+        assert_eq!(verdicts("old:product:#"), [(Error, 50)]);
+        assert_eq!(verdicts("product:#"), []);
     }
 }

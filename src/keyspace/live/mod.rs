@@ -67,6 +67,8 @@ pub struct Options {
     pub paced: bool,
     /// Keys whose lengths are wanted. Reading one resets its idle time.
     pub queues: Vec<String>,
+    /// The words in the user's selectors, which patterns must not hide as people's names.
+    pub spelled: Vec<String>,
     /// Keep examples as they are, beside the masked ones.
     pub unmask: bool,
     /// Set this to end the scan early with what it has.
@@ -82,6 +84,7 @@ impl Options {
             sentinel_credentials: Credentials::default(),
             paced: true,
             queues: Vec::new(),
+            spelled: Vec::new(),
             unmask: false,
             interrupt: Arc::default(),
         }
@@ -136,7 +139,7 @@ pub fn scan(options: &Options, progress: &ProgressBar) -> anyhow::Result<Keyspac
         databases.push(options.server.database.unwrap_or(0));
     }
     remarks.explain_blind_spots(&outcome, &databases);
-    let mut draft = std::mem::take(&mut *lock(&scan.census)).finish();
+    let mut draft = std::mem::take(&mut *lock(&scan.census)).finish(&options.spelled);
     let mut shards = outcome.layout.shards;
     shards.retain(|shard| !outcome.faults.contains_key(&shard.source));
     scan.make_time_for_sampling();

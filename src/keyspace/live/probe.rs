@@ -125,7 +125,12 @@ pub fn queue_lengths(
 }
 
 fn length(session: &mut Session<'_>, key: &str) -> Result<u64, Fault> {
-    let mut ask = |command| Ok(session.ask(command, &[key])?.remove(0));
+    let mut used = Vec::new();
+    let mut ask = |command| {
+        used.push(command);
+        session.ensure_room(&used)?;
+        Ok(session.ask(command, &[key])?.remove(0))
+    };
     let command = match ask("TYPE")? {
         Value::SimpleString(key_type) => match key_type.as_str() {
             "none" => return Ok(0),

@@ -6,6 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::crowding::{self, Crowding};
 use super::draft::{Counted, Draft};
 use super::group::{Group, Groups, Key, Sampled};
+use super::names;
 use super::shape::{self, Lexer};
 use super::sketch::Smallest;
 use super::tally::Tally;
@@ -108,10 +109,11 @@ impl Census {
         self.tags - 1
     }
 
-    /// Infers the patterns.
-    pub fn finish(mut self) -> Draft {
+    /// Infers the patterns. The `spelled` words, from the user's selectors, are no one's names.
+    pub fn finish(mut self, spelled: &[String]) -> Draft {
         let groups = crowding::shapes(self.crowding.relieve(self.groups.drain()));
-        let groups = strays::gather(slots::refine(tangles::cut(siblings::fold(groups))));
+        let groups = slots::refine(tangles::cut(siblings::fold(groups)));
+        let groups = strays::gather(names::hide(groups, spelled));
         let mut owners = vec![0; self.tags as usize];
         for (place, group) in groups.values().enumerate() {
             for &tag in &group.tags {

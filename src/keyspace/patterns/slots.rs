@@ -3,12 +3,12 @@
 
 use super::group::{self, Group, Groups, Id, Sampled};
 use super::shape::{self, Atom, Mould, Slot};
-use super::{names, vocabulary};
+use super::vocabulary;
 use crate::text;
 use crate::units::DAY;
 
 /// With this many keys, what they all share is no accident.
-const TELLING_KEYS: u64 = 8;
+pub const TELLING_KEYS: u64 = 8;
 const LONGEST_CONSTANT: usize = 4;
 const SHORTEST_CREDENTIAL: usize = 8;
 /// The lengths, in seconds, of the windows that counters number.
@@ -28,7 +28,6 @@ pub fn refine(groups: Groups) -> Groups {
     let mut refined = Groups::new();
     for (shape, mut group) in groups {
         let shape = without_credential(with_paths(with_true_slots(&shape, &mut group)));
-        let shape = names::hide(shape, group.keys < TELLING_KEYS);
         group.ids.truncate(shape::id_slots(&shape).count());
         group::join(&mut refined, shape, group);
     }

@@ -17,7 +17,7 @@ pub fn typed_patterns<N: AsRef<[u8]>>(
     let keys: Vec<_> = keys.into_iter().collect();
     let mut census = Census::default();
     census.add(0, NOW_MS, keys.iter().map(|(name, ttl)| (name.as_ref(), *ttl)));
-    let mut draft = census.finish();
+    let mut draft = census.finish(&[]);
     for probe in draft.probes_mut() {
         probe.key_type = Some(type_of(&probe.name).to_owned());
         probe.bytes = Some(100);

@@ -156,7 +156,7 @@ fn the_stored_form_reads_back_and_holds_no_secret() {
     let mut census = Census::default();
     let names = secrets.map(|secret| format!("otp:{secret}"));
     census.add(0, NOW_MS, names.iter().map(|name| (name.as_bytes(), Some(5000))));
-    let unmasked = census.finish().into_patterns(true);
+    let unmasked = census.finish(&[]).into_patterns(true);
     assert!(names.iter().all(|name| unmasked.iter().any(|p| p.examples().contains(name))));
 
     let stored = serde_json::to_string(&unmasked).unwrap();
@@ -181,6 +181,21 @@ fn secrets_that_read_as_words_stay_out_of_patterns() {
     ] {
         assert_eq!(counts(&patterns([(name, None)])), [(text, 1)].into());
     }
+}
+
+#[test]
+fn a_word_with_many_keys_is_a_kind_and_no_name() {
+    let names = (0..20).flat_map(|n| {
+        [format!("user:presence:web:{n}"), format!("user:geo:web:{n}"), format!("rl/{n}/login/5/m")]
+    });
+    let found = patterns(names.chain(["user:geo:all".to_owned()]).map(|name| (name, None)));
+    let expected = [
+        ("user:presence:web:{int}", 20),
+        ("user:geo:web:{int}", 20),
+        ("rl/{int}/login/5/m", 20),
+        ("user:geo:all", 1),
+    ];
+    assert_eq!(counts(&found), expected.into());
 }
 
 #[test]

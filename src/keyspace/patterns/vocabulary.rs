@@ -118,6 +118,24 @@ pub(super) fn is_known(word: &str) -> bool {
     KNOWN.has(word) || version(word).is_some()
 }
 
+/// Whether `written` is `found` with a slip of the hand, and no word of its own. Siblings differ in
+/// a digit, in their first letter or, if short, in one letter for another: `shard1` and `shard2`,
+/// `lock` and `block`, `sms` and `sns`.
+pub fn is_slip(written: &str, found: &str) -> bool {
+    const SHORTEST: usize = 3;
+    const SHORTEST_WITH_WRONG_LETTER: usize = 7;
+
+    let length = written.chars().count().min(found.chars().count());
+    let [digits, other_digits] = [written, found].map(|word| word.matches(char::is_numeric));
+    let has_wrong_letter = strsim::hamming(written, found) == Ok(1);
+    let is_plural = |word: &str, of: &str| word.strip_suffix('s') == Some(of);
+    strsim::osa_distance(written, found) == 1
+        && length >= if has_wrong_letter { SHORTEST_WITH_WRONG_LETTER } else { SHORTEST }
+        && digits.eq(other_digits)
+        && written.chars().next() == found.chars().next()
+        && (!is_known(written) || is_plural(written, found) || is_plural(found, written))
+}
+
 /// The number in `v2`.
 pub fn version(word: &str) -> Option<u32> {
     let digits = word.strip_prefix(['v', 'V'])?;

@@ -10,8 +10,6 @@ use crate::text;
 
 /// Strings, hashes and sets of nearly a queue's name are usually its bookkeeping.
 const QUEUE_TYPES: [&str; 3] = ["list", "stream", "zset"];
-/// Shorter words that differ in a letter are different words: `us`, `uk`.
-const SHORTEST_MISSPELT: usize = 3;
 
 /// The finding for a queue that was read as empty, if its name seems to be the reason.
 pub(super) fn check(subject: &Subject, name: &str) -> Option<Finding> {
@@ -22,9 +20,13 @@ pub(super) fn check(subject: &Subject, name: &str) -> Option<Finding> {
     let (severity, key) = patterns
         .iter()
         .filter(|pattern| pattern.main_type().is_some_and(|kind| QUEUE_TYPES.contains(&kind)))
-        .flat_map(|pattern| known_names(pattern).cloned().chain(filled_in(pattern, name)))
-        .filter(|key| !subject.settings.lint.queues.contains_key(key))
-        .filter_map(|key| Some((likeness(name, &key)?, key)))
+        .flat_map(|pattern| {
+            let seen = known_names(pattern).map(|key| (Severity::Error, key.clone()));
+            // A key that was not seen may not exist.
+            seen.chain(filled_in(pattern, name).map(|key| (Severity::Warning, key)))
+        })
+        .filter(|(_, key)| !subject.settings.lint.queues.contains_key(key))
+        .filter_map(|(most, key)| Some((likeness(name, &key)?.min(most), key)))
         .max()?;
     let name = text::mask(name);
     let message = format!(
@@ -47,7 +49,9 @@ fn known_names(pattern: &Pattern) -> impl Iterator<Item = &String> {
 fn filled_in(pattern: &Pattern, name: &str) -> Option<String> {
     let mut written = name.rsplit(':');
     let fill = |part| match (Slot::starting(str::as_bytes(part)), written.next()) {
-        (Some(slot), word) if slot.placeholder() == part => word,
+        (Some(Slot::Word), word) if Slot::Word.placeholder() == part => word,
+        (Some(Slot::Int), word) => word.filter(|word| word.parse::<u64>().is_ok()),
+        (Some(_), _) => None,
         _ => Some(part),
     };
     let mut parts = pattern.text.rsplit(':').map(fill).collect::<Option<Vec<_>>>()?;
@@ -75,21 +79,9 @@ fn is_misspelt(name: &str, key: &str) -> bool {
     match different[..] {
         _ if written.len() != found.len() => false,
         [] => !written.is_empty(),
-        [(written, found)] => is_slip(written, found),
+        [(written, found)] => vocabulary::is_slip(written, found),
         _ => false,
     }
-}
-
-/// Sibling queues differ in a digit or in their first or last letter: `shard1` and `shard2`,
-/// `sms` and `mms`, `send` and `sent`. Any other difference of one letter is a slip.
-fn is_slip(written: &str, found: &str) -> bool {
-    let [a, b] = [written, found].map(|word| word.chars().collect::<Vec<_>>());
-    let same_digits = a.iter().filter(|c| c.is_numeric()).eq(b.iter().filter(|c| c.is_numeric()));
-    a.len().min(b.len()) >= SHORTEST_MISSPELT
-        && strsim::osa_distance(written, found) == 1
-        && same_digits
-        && a[0] == b[0]
-        && a[..a.len() - 1] != b[..b.len() - 1]
 }
 
 #[cfg(test)]
@@ -122,11 +114,13 @@ mod tests {
     }
 
     #[test]
-    fn a_slip_in_what_many_queues_share_fails() {
+    fn a_key_that_many_queues_only_suggest_is_a_warning() {
         let keys: Vec<_> = (0..500).map(|n| format!("queue:{n}")).collect();
         let keys: Vec<_> = keys.iter().map(String::as_str).collect();
-        assert_eq!(verdict("qeuue:77", &keys, "list"), Some(Error));
-        assert_eq!(verdict("queue:777", &keys, "list"), None);
+        assert_eq!(verdict("qeuue:77", &keys, "list"), Some(Warning));
+        for name in ["queue:777", "queues:pending", "celery"] {
+            assert_eq!(verdict(name, &keys, "list"), None, "{name}");
+        }
     }
 
     #[test]
@@ -136,6 +130,8 @@ mod tests {
             ("shard1", "shard2"),
             ("shard1", "shard12"),
             ("sms", "mms"),
+            ("queue:sms", "queue:sns"),
+            ("queue:export", "queue:expert"),
             ("mail:send", "mail:sent"),
             ("mail:us", "mail:uk"),
             ("mail", "dead:mail"),

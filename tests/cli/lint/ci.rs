@@ -121,6 +121,40 @@ fn an_accepted_family_of_words_excuses_no_other_pattern() {
 }
 
 #[test]
+fn an_accepted_name_excuses_no_key_beside_it() {
+    let (folder, redis) = (Folder::new(), Redis::start());
+    redis.load([("cache:user:ann", None)]);
+    lint(&folder, &redis, &["--write-baseline", "accepted.json"]).exits(0);
+    redis.load([("cache:user:lock", None)]);
+    let report = lint(&folder, &redis, &["--baseline", "accepted.json", "--format", "json"]);
+    assert_eq!(findings(&report.exits(1).json()), ["error no-ttl cache:user:lock 1"]);
+}
+
+#[test]
+fn a_word_that_a_selector_spells_is_not_hidden_from_it() {
+    let (folder, redis) = (Folder::new(), Redis::start());
+    redis.load([("account:available:usd:12345", Some(HOUR_MS))]);
+    assert!(!folder.run(&["scan", &redis.url()]).exits(0).stdout.contains("available"));
+    let narrowed = folder.run(&["scan", &redis.url(), "--pattern", "account:available:*"]);
+    assert!(narrowed.exits(0).stdout.contains("account:available:usd:{int}"));
+    folder.write("ttlscope.toml", "[[patterns]]\npattern = 'account:available:*'\nrole = 'money'");
+    assert_eq!(
+        findings(&lint(&folder, &redis, &["--format", "json"]).exits(1).json()),
+        ["error ttl-too-long account:available:usd:{int} 1"]
+    );
+}
+
+#[test]
+fn no_output_replaces_the_settings() {
+    let (folder, redis) = (Folder::new(), leaky());
+    folder.write("ttlscope.toml", "[lint]");
+    for [command, flag] in [["scan", "--save"], ["lint", "--write-baseline"], ["histogram", "-o"]] {
+        folder.run(&[command, &redis.url(), flag, "ttlscope.toml"]).exits(2).says("overwritten");
+    }
+    assert_eq!(folder.read("ttlscope.toml"), "[lint]");
+}
+
+#[test]
 fn the_first_form_of_a_baseline_opens_from_the_settings_folder() {
     let (folder, redis) = (Folder::new(), leaky());
     folder.write("ci/ttlscope.toml", "[lint]\nbaseline = 'accepted.json'");

@@ -91,6 +91,22 @@ fn a_first_scan_does_not_start_evictions() {
 }
 
 #[test]
+fn reading_queues_does_not_start_evictions() {
+    let (folder, redis) = (Folder::new(), loaded("maxmemory-policy allkeys-lru", 5_000));
+    for command in
+        ["RPUSH mail a", "ZADD delayed 1 a", "XADD events * a b", "CONFIG SET maxmemory 0"]
+    {
+        redis.run(command);
+    }
+    let has_histograms = redis.info("latency_percentiles_usec_set").is_some();
+    let used: u64 = redis.info("used_memory").unwrap().parse().unwrap();
+    redis.run(&format!("CONFIG SET maxmemory {}", used + 130_000));
+    folder.write("ttlscope.toml", "[lint.queues]\nmail = 9\ndelayed = 9\nevents = 9");
+    folder.run(&["scan", &redis.url()]).exits(if has_histograms { 3 } else { 0 });
+    assert_eq!(redis.info("evicted_keys").unwrap(), "0");
+}
+
+#[test]
 fn no_output_holds_a_password_or_a_secret_from_a_name() {
     let secrets = [
         "hunter2-password",

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Piece, Selector};
 use crate::keyspace::patterns::align::{align, any_of};
-use crate::keyspace::patterns::shape::is_word_byte;
+use crate::keyspace::patterns::shape::{is_separator, is_word_byte};
 use crate::keyspace::patterns::{Role, Slot, vocabulary};
 
 /// A piece of a selector, read leniently.
@@ -12,6 +12,8 @@ enum Loose<'a> {
     Word(&'a str),
     /// Any punctuation.
     Marks,
+    /// Punctuation that ends a field, or the end of the key: `otp:*` is not for `otp_attempts:…`.
+    Break,
     /// Any placeholder.
     Value,
     Wildcard(&'a Piece),
@@ -26,7 +28,9 @@ impl Loose<'_> {
             (Self::Wildcard(piece), _) => piece.lengths(rest),
             // These hold any number of the selector's pieces.
             (_, Some(Slot::Path | Slot::Text | Slot::Rest)) => 0..whole + 1,
-            (Self::Value, Some(_)) | (Self::Word(_), Some(Slot::Word)) => only(whole),
+            (Self::Value, Some(_)) => only(whole),
+            // A word of structure would have been spelled out.
+            (Self::Word(word), Some(Slot::Word)) if !vocabulary::is_known(word) => only(whole),
             (Self::Word(word), Some(Slot::Int)) if word.parse::<u64>().is_ok() => only(whole),
             (Self::Word(word), None) => {
                 let length = rest.iter().take_while(|&&byte| is_word_byte(byte)).count();
@@ -34,6 +38,14 @@ impl Loose<'_> {
                 if is_alike(word, &found) { only(length) } else { 0..0 }
             }
             (Self::Marks, None) => any_of(|byte| !is_word_byte(byte), rest),
+            (Self::Break, None) => {
+                let mut marks = rest.iter().take_while(|&&byte| !is_word_byte(byte));
+                if rest.is_empty() || marks.any(|&byte| is_separator(byte)) {
+                    only(0)
+                } else {
+                    0..0
+                }
+            }
             _ => 0..0,
         }
     }
@@ -46,12 +58,9 @@ fn is_alike(written: &str, found: &str) -> bool {
         return old <= new;
     }
     let role = |word: &str| vocabulary::role_of(&[word.to_owned()]).map(|list| list.role);
-    // A slip is seldom in the first letter: `block` is no `lock`.
-    let starts_alike = written.chars().next() == found.chars().next();
-    let is_slip = found.len() > 2 && strsim::osa_distance(&written, &found) == 1;
     let is_short_form = (found.starts_with(&written) || written.starts_with(&found))
         && role(&written).is_some_and(|meant| role(&found) == Some(meant));
-    written == found || (starts_alike && (is_slip || is_short_form))
+    written == found || is_short_form || vocabulary::is_slip(&written, &found)
 }
 
 /// Whether a client may put this before every key. `ratelimit:otp:…` are not the `otp:…` keys.
@@ -62,8 +71,9 @@ fn is_namespace(prefix: &str) -> bool {
 
 impl Selector {
     /// Whether it selects some of the keys of the pattern with this text, or would but for a
-    /// misspelling, its punctuation, a placeholder's name, a prefix or a final `*`.
-    pub fn resembles(&self, text: &str) -> bool {
+    /// misspelling, its punctuation, a placeholder's name, a final `*`, or a prefix for which
+    /// `is_on_every_key` holds.
+    pub fn resembles(&self, text: &str, is_on_every_key: impl Fn(&str) -> bool) -> bool {
         let found = vocabulary::words(text);
         let is_found = |written: &String| found.iter().any(|word| is_alike(written, word));
         if !self.words().iter().any(is_found) {
@@ -75,6 +85,7 @@ impl Selector {
         starts.any(|start| {
             is_namespace(&text[..start])
                 && align(&pieces, &text.as_bytes()[start..], Loose::lengths).is_some()
+                && is_on_every_key(&text[..start])
         })
     }
 
@@ -97,7 +108,11 @@ impl Selector {
             }
         }
         if let [Piece::Literal(_)] = self.pieces[..] {
+            loose.extend(matches!(loose.last(), Some(Loose::Word(_))).then_some(Loose::Marks));
             loose.push(Loose::Wildcard(&Piece::Anything));
+        }
+        if let [.., marks @ Loose::Marks, Loose::Wildcard(Piece::Anything)] = &mut loose[..] {
+            *marks = Loose::Break;
         }
         loose
     }
@@ -121,6 +136,7 @@ mod tests {
             ("prodcut:*", "product:{int}:price"),
             ("Products:*", "product:{int}"),
             ("product_*", "product:{int}"),
+            ("product:*", "product_{int}"),
             ("product:", "product:{int}:price"),
             ("product", "product:{int}"),
             ("product:{int}", "product:{uuid}"),
@@ -133,7 +149,7 @@ mod tests {
             ("user:42:*", "user:{int}:cart"),
             ("page:/api/offers/*", "page:/{path}"),
         ] {
-            assert!(Selector::new(selector).resembles(text), "{selector} {text}");
+            assert!(Selector::new(selector).resembles(text, |_| true), "{selector} {text}");
         }
     }
 
@@ -144,6 +160,14 @@ mod tests {
             ("balance:*", "{word}:{int}"),
             ("lock:*", "block:{int}"),
             ("lock:*", "bull:mail:{int}:lock"),
+            ("otp:*", "otp_attempts:{int}"),
+            ("lock", "lock_stats"),
+            ("product:*", "product-reviews:{int}"),
+            ("user:lock:*", "user:{word}:cart"),
+            ("quota:tier1:*", "quota:tier2:{int}"),
+            ("cart:*", "card:{int}"),
+            ("stats:*", "state:{hex}"),
+            ("lock:*", "loc:{int}"),
             ("rl:*", "rq:job:{uuid}"),
             ("otp:*", "ratelimit:otp:{phone}"),
             ("user:*", "username:{word}"),
@@ -153,7 +177,7 @@ mod tests {
             ("llm:v2:*", "llm:v1:{hex}"),
             ("llm:v1:money:*", "llm:v1:guide:{hex}"),
         ] {
-            assert!(!Selector::new(selector).resembles(text), "{selector} {text}");
+            assert!(!Selector::new(selector).resembles(text, |_| true), "{selector} {text}");
         }
     }
 }
