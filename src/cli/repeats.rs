@@ -27,7 +27,7 @@ pub struct Args {
     top: usize,
 
     /// Also write file,line,cluster for every clustered request, as CSV
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "sample")]
     assignments: Option<PathBuf>,
 
     #[command(flatten)]

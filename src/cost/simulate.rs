@@ -11,7 +11,7 @@ use super::policy::{Policy, Tier};
 use super::replay::{Event, Rule};
 use crate::config::cost::CostSettings;
 use crate::logs::Input;
-use crate::traffic::{Keying, Lane, Sampling, Traffic, margin};
+use crate::traffic::{Keying, Lane, Sampling, Traffic};
 use crate::units::{MINUTE, ratio};
 
 /// What happens to every policy alike.
@@ -125,10 +125,10 @@ impl Trial {
             .iter()
             .map(|lane| model.run(lane, None, &rule(lane), |_, _, _| {}))
             .sum();
-        let (peak_memory_bytes, [peak_second, peak_minute]) = rayon::join(
-            || load::peak_bytes(&loads),
-            || [1, MINUTE as i64].map(|seconds| load::peak(&loads, seconds)),
-        );
+        // In a sample, the busiest moment is where a few calls that stand for many chance to meet.
+        let peak = |seconds| load::peak(&loads, seconds).filter(|_| !model.traffic.is_sample());
+        let (peak_memory_bytes, [peak_second, peak_minute]) =
+            rayon::join(|| load::peak_bytes(&loads), || [1, MINUTE as i64].map(peak));
         Self {
             policy: policy.clone(),
             matching: model.trace.keying,
@@ -141,7 +141,9 @@ impl Trial {
             refused_hits: refused.hits.round() as u64,
             refused_saving_per_month: model.scale().figures(&refused).saving_per_month,
             hours: load::hours(&loads),
-            margin: margin(played.iter().flat_map(|lane| lane.sampled.iter().copied())),
+            margin: model
+                .traffic
+                .margin(played.iter().flat_map(|lane| lane.sampled.iter().copied())),
             categories: played.into_iter().map(|lane| lane.outcome).collect(),
         }
     }

@@ -45,8 +45,6 @@ pub struct Entries {
     pub doubts: Vec<(u32, i64)>,
     pub models: Models,
     pub totals: Totals,
-    /// The first and last time of the requests that the digest did not keep.
-    pub dropped_span: Option<(i64, i64)>,
 }
 
 impl Entries {
@@ -68,15 +66,6 @@ impl Entries {
         self.requests.extend(other.requests.into_iter().map(shift));
         self.doubts.extend(other.doubts.into_iter().map(|(call, ms)| (call + offset, ms)));
         self.totals.add(other.totals, 1);
-        if let Some((first, last)) = other.dropped_span {
-            self.note_dropped(first);
-            self.note_dropped(last);
-        }
-    }
-
-    pub fn note_dropped(&mut self, ms: i64) {
-        self.dropped_span =
-            Some(self.dropped_span.map_or((ms, ms), |(first, last)| (first.min(ms), last.max(ms))));
     }
 
     pub fn facts_of(&self, call: u32) -> Facts {
@@ -237,6 +226,29 @@ pub struct FileNotes {
     pub unrelated: Incidents,
     pub bad_values: Incidents,
     pub dates: DateEvidence,
+    /// By the first reading of their times, and by the second.
+    pub dropped: [Dropped; 2],
+}
+
+/// The calls that the digest did not keep.
+#[derive(Clone, Copy, Default)]
+pub struct Dropped {
+    /// The first and last time of those in the period.
+    pub span: Option<[i64; 2]>,
+    /// Those outside it, which are counted until their reading is known to be the right one.
+    pub outside: Totals,
+}
+
+impl Dropped {
+    pub fn cover(&mut self, ms: i64) {
+        let [first, last] = self.span.unwrap_or([ms; 2]);
+        self.span = Some([first.min(ms), last.max(ms)]);
+    }
+
+    fn merge(&mut self, other: Self) {
+        other.span.into_iter().flatten().for_each(|ms| self.cover(ms));
+        self.outside.add(other.outside, 1);
+    }
 }
 
 /// The first line on which each kind of time was seen.
@@ -287,5 +299,6 @@ impl FileNotes {
         self.unrelated.merge(later.unrelated);
         self.bad_values.merge(later.bad_values);
         self.dates = self.dates.or(later.dates);
+        self.dropped.iter_mut().zip(later.dropped).for_each(|(own, later)| own.merge(later));
     }
 }

@@ -178,8 +178,13 @@ fn read_request<'a>(
     conversation.context(fields[Field::System], "system");
     conversation.context(fields[Field::History], "assistant");
     if prompt.is_null() {
-        return conversation.request(fields[Field::Request], plan.format.inputs)
+        let is_read = conversation.request(fields[Field::Request], plan.format.inputs)
             || conversation.request(fields[Field::Url], Inputs::Bodies);
+        // Or the system prompt or an earlier turn would pass for the question.
+        if !is_read {
+            conversation.forget_turns();
+        }
+        return is_read;
     }
     // Beside a prompt, messages either end with it or are what came before it.
     let is_read =

@@ -25,7 +25,7 @@ use crate::answers::{Answers, Merge};
 use crate::cost::{observed_hit_rate, reachable_hit_rate};
 use crate::logs::Input;
 use crate::prompts::{KeyBy, Level};
-use crate::traffic::{Clusters, Keying, RowId, Sampling, Trace, Traffic, margin};
+use crate::traffic::{Clusters, Keying, RowId, Sampling, Trace, Traffic};
 use crate::units::ratio;
 
 /// Below the first repeat rate a cache is hardly worth having; above the second it is needed.
@@ -61,7 +61,8 @@ pub struct Repeats {
     pub semantic: Option<Thresholds>,
     /// Prompts that failed for good more than once, the commonest first.
     pub failing: Vec<Wording>,
-    /// The repeat rate with nothing but the prompt in the key. `None` if a cache is needed anyway.
+    /// The repeat rate with nothing but the prompt in the key. `None` if a cache is needed anyway,
+    /// and in a sample that was drawn by context too, which parts equal prompts.
     pub prompt_only_repeat_rate: Option<f64>,
     /// The cluster of each of [`Traffic::answered`].
     #[serde(skip)]
@@ -148,6 +149,7 @@ impl Repeats {
                 .collect(),
             prompt_only_repeat_rate: repeat_rate
                 .filter(|&rate| Verdict::of(rate) != Verdict::Needed)
+                .filter(|_| !(traffic.is_sample() && keying.key_by.context))
                 .and_then(|_| {
                     groups::repetition(
                         traffic,
@@ -203,7 +205,7 @@ fn same_user_repeats(traffic: &Traffic, clusters: &Clusters) -> Option<f64> {
 
 fn repeat_margin(traffic: &Traffic, clusters: &Clusters) -> f64 {
     let firsts = traffic.answered.iter().zip(clusters.repeats()).filter(|(_, repeats)| !repeats);
-    margin(
+    traffic.margin(
         firsts
             .zip(&clusters.sizes)
             .map(|((&row, _), &size)| [traffic.weight(row), (size - 1).into(), size.into()]),

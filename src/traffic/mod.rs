@@ -25,7 +25,7 @@ use xxhash_rust::xxh3::xxh3_64;
 pub use clusters::{Clusters, Keying};
 pub use lane::{Arrival, Key, Lane};
 pub use paraphrases::Paraphrases;
-pub use sample::{Sampling, margin};
+pub use sample::Sampling;
 pub use trace::Trace;
 pub use volatile::{Buster, BusterKind, Busters, Place};
 
@@ -271,6 +271,11 @@ impl Traffic {
 
     pub fn is_sample(&self) -> bool {
         self.sample.is_some()
+    }
+
+    /// Half of the 95% interval around Σ part / Σ whole, from each cluster's weight, part and whole.
+    pub fn margin(&self, clusters: impl Iterator<Item = [f64; 3]> + Clone) -> f64 {
+        sample::margin(clusters, self.sample.unwrap_or(1.0))
     }
 
     /// What a report says about the sample, given the 95% margin of its main rate.

@@ -87,12 +87,14 @@ impl Sieve {
     }
 }
 
-/// Half of the 95% interval around Σ part / Σ whole, from each cluster's weight, part and whole.
-pub fn margin(clusters: impl Iterator<Item = [f64; 3]> + Clone) -> f64 {
+pub fn margin(clusters: impl Iterator<Item = [f64; 3]> + Clone, sample_rate: f64) -> f64 {
     let total = |n: usize| clusters.clone().map(|cluster| cluster[0] * cluster[n]).sum::<f64>();
     let all = total(2).max(1.0);
     let rate = total(1) / all;
+    // A sample that drew few clusters, or none, would otherwise claim to be exact.
+    let undrawn = [sample_rate.recip(), 0.0, 1.0];
     let variance: f64 = clusters
+        .chain([undrawn])
         .map(|[weight, part, whole]| weight * (weight - 1.0) * (part - rate * whole).powi(2))
         .sum();
     Z * variance.sqrt() / all

@@ -118,6 +118,10 @@ impl<'a> Conversation<'a> {
         !prompt.is_null()
     }
 
+    pub fn forget_turns(&mut self) {
+        self.turns.clear();
+    }
+
     pub fn ends_with_user(&self) -> bool {
         self.turns.last().is_some_and(|turn| turn.0 == "user")
     }

@@ -7,7 +7,12 @@ use crate::config::logs::DateOrder;
 use crate::logs::ReadOptions;
 use crate::logs::findings::{DateEvidence, Entries};
 
-pub fn settle(entries: &mut Entries, files: &[File], options: &ReadOptions) -> anyhow::Result<()> {
+/// Returns, for each file, the first and last time of the calls that the digest did not keep.
+pub fn settle(
+    entries: &mut Entries,
+    files: &[File],
+    options: &ReadOptions,
+) -> anyhow::Result<Vec<i64>> {
     let everywhere =
         files.iter().fold(DateEvidence::default(), |all, file| all.or(file.notes.dates));
     let takes_second = |file| takes_second_reading(file, everywhere, options.date_order);
@@ -26,7 +31,13 @@ pub fn settle(entries: &mut Entries, files: &[File], options: &ReadOptions) -> a
             entries.leave_out(index);
         }
     }
-    Ok(())
+    let mut dropped_times = Vec::new();
+    for (file, takes_second) in files.iter().zip(takes_second) {
+        let dropped = file.notes.dropped[usize::from(takes_second)];
+        entries.totals.add(dropped.outside, -1);
+        dropped_times.extend(dropped.span.into_iter().flatten());
+    }
+    Ok(dropped_times)
 }
 
 /// A file's own dates decide, and those of the other files if it has none past the 12th.

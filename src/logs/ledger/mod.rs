@@ -9,6 +9,7 @@ mod review;
 use std::sync::Arc;
 
 use anyhow::ensure;
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::findings::{Entries, FileNotes, Findings};
@@ -55,7 +56,7 @@ impl<'o> Ledger<'o> {
         let Self { options, files, mut entries } = self;
         files.last().map_or(Ok(()), File::check)?;
         review::check_all(&files)?;
-        dates::settle(&mut entries, &files, options)?;
+        let dropped_times = dates::settle(&mut entries, &files, options)?;
         ensure!(
             entries.totals.requests > 0,
             "no request {}; widen or drop --since and --until",
@@ -70,9 +71,7 @@ impl<'o> Ledger<'o> {
 
         let kept =
             entries.calls.iter().filter(|call| !call.duplicate).filter_map(|call| call.time_ms());
-        let span = kept.fold(entries.dropped_span, |span, ms| {
-            Some(span.map_or((ms, ms), |(first, last)| (first.min(ms), last.max(ms))))
-        });
+        let span = kept.chain(dropped_times).minmax().into_option();
         let [first_time, last_time] = [span.map(|span| span.0), span.map(|span| span.1)]
             .map(|ms| Timestamp::from_millisecond(ms?).ok());
         let mut origins = hits::link(&mut entries);

@@ -104,9 +104,8 @@ impl<'r, 'o, D: Digest> Intake<'r, 'o, D> {
         if let Some(flaw) = record.flaw {
             notes.bad_values.add(line, flaw);
         }
-        if let Some(period) = &self.options.period
-            && !times.iter().flatten().any(|ms| period.contains(ms))
-        {
+        let period = self.options.period.as_ref();
+        if period.is_some_and(|period| !times.iter().flatten().any(|ms| period.contains(ms))) {
             notes.undated += u64::from(times.is_none());
             return;
         }
@@ -145,15 +144,19 @@ impl<'r, 'o, D: Digest> Intake<'r, 'o, D> {
             lacks_params: record.lacks_params,
             is_traced: format.traces,
         };
-        entries.totals.add(Totals::of(&call, &facts), 1);
-        let doubt =
-            times.filter(|[first, second]| first != second).map(|[_, second]| (index, second));
+        let totals = Totals::of(&call, &facts);
+        entries.totals.add(totals, 1);
         if !self.digest.add(request) {
-            if let (Some(ms), None) = (call.time_ms(), doubt) {
-                entries.note_dropped(ms);
+            for (dropped, ms) in notes.dropped.iter_mut().zip(times.into_iter().flatten()) {
+                match period.is_none_or(|period| period.contains(&ms)) {
+                    true => dropped.cover(ms),
+                    false => dropped.outside.add(totals, 1),
+                }
             }
             return;
         }
+        let doubt =
+            times.filter(|[first, second]| first != second).map(|[_, second]| (index, second));
         entries.calls.push(call);
         entries.doubts.extend(doubt);
         let has_keys = self.keys(record, format, &call, index);

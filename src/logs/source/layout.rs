@@ -65,7 +65,9 @@ impl Layout {
 fn is_one_per_line(text: &str) -> bool {
     let arena = Arena::default();
     let lines = || text.split_inclusive('\n').take(LINES_TRIED);
-    let opens_more = lines().next().is_some_and(|line| line.trim_end().ends_with(['[', '{']));
+    let goes_on = |line: &str| line.ends_with(',') && json::parse(line, &arena).is_err();
+    let first = lines().next().unwrap_or("").trim_end();
+    let opens_more = first.ends_with(['[', '{']) || goes_on(first);
     let is_record = |line: &str| {
         line.starts_with('{')
             && (line.ends_with('\n') || line.trim_end().ends_with('}'))

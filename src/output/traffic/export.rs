@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{key, outcome};
+use super::{key, outcome, provenance};
 use crate::cost::Recommendation;
 use crate::cost::export::LiteLlm;
 use crate::output::{escape, json};
@@ -20,7 +20,9 @@ fn header(advice: &Recommendation) -> String {
         "TTLs in seconds, from ttlscope. Write entries with TTL + random(0, jitter); a TTL of 0 means do not cache. Keyed by {}, a cache {}.",
         key(advice.matching),
         outcome(&advice.total)
-    ))
+    )) + &advice
+        .sampling
+        .map_or_else(String::new, |sampling| comment(&provenance::sample(sampling)))
 }
 
 pub fn json(advice: &Recommendation) -> anyhow::Result<String> {

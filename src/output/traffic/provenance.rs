@@ -79,7 +79,7 @@ fn unpriced(input: &Input) -> Option<String> {
         .then(|| format!("Money figures leave out calls without a price: {}.", models.join(", ")))
 }
 
-fn sample(Sampling { rate, margin }: Sampling) -> String {
+pub(super) fn sample(Sampling { rate, margin }: Sampling) -> String {
     format!(
         "Estimated from the hottest clusters and {} of the others: the overall rate is within \
          {:.2} points, 19 times in 20.",

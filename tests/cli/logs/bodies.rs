@@ -192,3 +192,19 @@ fn failures_that_would_recur_are_told_from_those_that_may_pass() {
         );
     }
 }
+
+#[test]
+fn context_never_stands_in_for_a_missing_prompt() {
+    let history =
+        json!([{"role": "user", "content": "hi"}, {"role": "assistant", "content": "Yes?"}]);
+    for (key, context) in [("system", json!("Be brief")), ("history", history)] {
+        let record =
+            |prompt: Value| json!({"model": "m", "response": "A", key: context, "prompt": prompt});
+        let log = read(lines(&[json!("Why?"), json!(""), Value::Null].map(record)));
+        assert_eq!((log.prompts(), log.input.redacted), (vec!["Why?", "<none>", "<none>"], 2));
+
+        let unmapped =
+            json!({"model": "m", "response": "A", key: context, "customer_text": "Why?"});
+        assert!(super::refusal(lines(&[unmapped])).contains("--field"), "{key}");
+    }
+}

@@ -189,3 +189,11 @@ fn a_folder_may_hold_other_files() {
     assert_eq!((log.input.skipped, log.input.duplicates), (0, 0));
     assert!(log.input.warnings[0].ends_with("README.md was left out: it holds no requests"));
 }
+
+#[test]
+fn an_envelope_may_open_on_the_line_of_its_first_record() {
+    let log = read(
+        "{\"data\":[{\"prompt\":\"a\"},\n{\"prompt\":\"b\"},\n{\"prompt\":\"c\"}],\"next\":null}",
+    );
+    assert_eq!((log.prompts(), log.input.skipped), (vec!["a", "b", "c"], 0));
+}

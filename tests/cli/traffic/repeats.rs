@@ -271,6 +271,41 @@ fn a_sample_keeps_the_hottest_clusters_whole_and_states_its_error_truly() {
 }
 
 #[test]
+fn a_sample_claims_nothing_that_it_cannot_know() {
+    let folder = folder_with((0..6_000).map(|n| chat(n, &format!("s{n}"), &format!("q{}", n % 9))));
+    let sampled = |args: &[&str], rate| folder.json(&[args, &["--sample", rate]].concat());
+    assert!(number(&folder.json(&REPEATS)["prompt_only_repeat_rate"]) > 0.99);
+    assert_eq!(sampled(&REPEATS, "5%")["prompt_only_repeat_rate"], Value::Null);
+    let simulate = ["simulate", "log.jsonl", "--ttl", "1h"];
+    assert_eq!(folder.json(&simulate)["peak_minute"]["origin_calls"], 60);
+    assert_eq!(sampled(&simulate, "5%")["peak_minute"], Value::Null);
+    folder.run(&["repeats", "log.jsonl", "--sample", "5%", "--assignments", "out.csv"]).exits(2);
+
+    let prompt = |n: u32| format!("question {}", if n.is_multiple_of(2) { n % 100 } else { n });
+    let folder = folder_with((0..6_000).map(|n| call(n, &prompt(n), json!({}))));
+    let thin = folder.json(&["repeats", "log.jsonl", "--sample", "0.01%"]);
+    let full = number(&folder.json(&REPEATS)["levels"]["similar"]["repeat_rate"]);
+    assert_near(
+        &thin["levels"]["similar"]["repeat_rate"],
+        full,
+        number(&thin["sampling"]["margin"]),
+    );
+}
+
+#[test]
+fn a_sample_counts_its_input_by_the_right_reading_of_each_date() {
+    let day = |n: u32| format!("{:02}/01/2027 09:{:02}", 1 + n % 12, n % 59);
+    let record = |n| json!({"time": day(n), "prompt": format!("question {n}"), "input_tokens": 3});
+    let folder = folder_with((0..6_000).map(record));
+    for (order, requests) in [("dmy", 2_500), ("mdy", 5_500)] {
+        let args = ["repeats", "log.jsonl", "--since", "2027-01-08", "--date-order", order];
+        let sampled = folder.json(&[&args[..], &["--sample", "5%"]].concat());
+        assert_eq!(sampled["input"]["requests"], requests);
+        assert_eq!(sampled["input"], folder.json(&args)["input"]);
+    }
+}
+
+#[test]
 fn money_keeps_the_digits_that_were_logged() {
     let folder = folder_with((0..4).map(|second| call(second, "hello", json!({"cost": 0.001915}))));
     let report = folder.json(&REPEATS);
