@@ -3,7 +3,6 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
 use serde::Serialize;
 use strum::VariantArray;
 
@@ -93,6 +92,12 @@ impl Sums {
             .add(one);
     }
 
+    fn and(mut self, other: &Self) -> Self {
+        self.all.add(other.all);
+        self.from_level.iter_mut().zip(other.from_level).for_each(|(own, other)| own.add(other));
+        self
+    }
+
     fn group(&self, name: String, levels: &[Level]) -> Group {
         let levels = levels.iter().scan(Sum::default(), |repeats, &level| {
             repeats.add(self.from_level[level as usize]);
@@ -107,8 +112,28 @@ impl Sums {
     }
 }
 
-/// By the id of a name.
-type Table = HashMap<u32, Sums>;
+/// Sums by the id of a name. Of a million names, few are those of categories or models.
+struct Table {
+    /// For each id, one more than its index in `sums`, or 0.
+    places: Vec<u32>,
+    sums: Vec<(u32, Sums)>,
+}
+
+impl Table {
+    fn new(names: usize) -> Self {
+        Self { places: vec![0; names], sums: Vec::new() }
+    }
+
+    #[inline]
+    fn entry(&mut self, id: u32) -> &mut Sums {
+        let place = &mut self.places[id as usize];
+        if *place == 0 {
+            self.sums.push((id, Sums::default()));
+            *place = self.sums.len() as u32;
+        }
+        &mut self.sums[*place as usize - 1].1
+    }
+}
 
 /// The busiest first.
 pub struct Groups {
@@ -128,21 +153,20 @@ impl Groups {
     ) -> Self {
         let repeats_from = repeats_from(levels, clusters);
         let users = busiest_users(traffic, most_users);
-        let (mut whole, mut tables) = (Sums::default(), <[Table; 3]>::default());
+        let mut tables: [_; 3] = std::array::from_fn(|_| Table::new(traffic.names()));
         for (&row, from) in traffic.answered.iter().zip(repeats_from) {
             let one = Sum::of(traffic, row);
-            whole.add(one, from);
             let user = traffic.user(row).filter(|&user| users[user as usize]);
             for (table, id) in
                 tables.iter_mut().zip([Some(traffic.category(row)), traffic.model(row), user])
             {
                 if let Some(id) = id {
-                    table.entry(id).or_default().add(one, from);
+                    table.entry(id).add(one, from);
                 }
             }
         }
         let listed = |table: Table, shown: &dyn Fn(u32) -> String| {
-            let mut table: Vec<_> = table.into_iter().collect();
+            let mut table = table.sums;
             table.sort_by(|(a, first), (b, second)| {
                 busiest_first(traffic, (*a, first.all.requests), (*b, second.all.requests))
             });
@@ -150,6 +174,7 @@ impl Groups {
         };
         let masked = |id| traffic.shown(traffic.name(id));
         let [categories, models, users] = tables;
+        let whole = categories.sums.iter().fold(Sums::default(), |all, (_, sums)| all.and(sums));
         Self {
             whole: whole.group(String::new(), levels),
             categories: listed(categories, &|id| traffic.category_name(id).into_owned()),

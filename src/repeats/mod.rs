@@ -88,8 +88,11 @@ impl Repeats {
             levels.par_iter().map(|&level| traffic.clusters(Keying { level, ..keying })).collect();
         let chosen = &by_level[by_level.len() - 1];
 
-        let ((groups, same_user), trace) = rayon::join(
-            || (Groups::new(traffic, &levels, &by_level, top), same_user_repeats(traffic, chosen)),
+        let ((groups, same_user, costliest), trace) = rayon::join(
+            || {
+                let groups = Groups::new(traffic, &levels, &by_level, top);
+                (groups, same_user_repeats(traffic, chosen), top::costliest(traffic, chosen, top))
+            },
             || Trace::of_clusters(traffic, keying, chosen),
         );
         let Groups { mut whole, categories, models, users } = groups;
@@ -98,7 +101,7 @@ impl Repeats {
             || (reachable_hit_rate(traffic, &trace), busters::find(traffic, &by_level)),
         );
         let (clusters, merges_to_review) = rayon::join(
-            || top::clusters(traffic, chosen, &answers, top),
+            || costliest.par_iter().map(|one| top::describe(traffic, &answers, one)).collect(),
             || answers.doubtful_merges(&trace, top),
         );
         let semantic = traffic

@@ -3,12 +3,11 @@
 use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::keep_first;
 use crate::answers::Answers;
-use crate::traffic::{Arrival, Clusters, RowId, Traffic};
+use crate::traffic::{Clusters, RowId, Traffic};
 use crate::units::{ratio, significant};
 
 const WORDINGS_SHOWN: usize = 5;
@@ -39,13 +38,15 @@ pub struct Wording {
     pub requests: u64,
 }
 
+/// A cluster that is yet to be described.
+pub struct Costly {
+    id: u32,
+    rows: Vec<RowId>,
+    avoidable: f64,
+}
+
 /// By avoidable spend, then by size.
-pub fn clusters(
-    traffic: &Traffic,
-    clusters: &Clusters,
-    answers: &Answers<'_>,
-    most: usize,
-) -> Vec<Cluster> {
+pub fn costliest(traffic: &Traffic, clusters: &Clusters, most: usize) -> Vec<Costly> {
     let members =
         || traffic.answered.iter().copied().zip(clusters.of.iter().map(|&id| id as usize));
     let mut avoidable = vec![0.0; clusters.sizes.len()];
@@ -65,20 +66,17 @@ pub fn clusters(
     for (row, id) in members().filter(|&(_, id)| is_top[id]) {
         rows.entry(id).or_default().push(row);
     }
-    top.into_par_iter()
-        .map(|id| {
-            describe(traffic, answers, id as u32, &traffic.arrivals(&rows[&id]), avoidable[id])
-        })
-        .collect()
+    let costly = |id: usize| Costly {
+        id: id as u32,
+        rows: rows.remove(&id).unwrap_or_default(),
+        avoidable: avoidable[id],
+    };
+    top.into_iter().map(costly).collect()
 }
 
-fn describe(
-    traffic: &Traffic,
-    answers: &Answers<'_>,
-    id: u32,
-    arrivals: &[Arrival],
-    avoidable: f64,
-) -> Cluster {
+pub fn describe(traffic: &Traffic, answers: &Answers<'_>, costly: &Costly) -> Cluster {
+    let &Costly { id, ref rows, avoidable } = costly;
+    let arrivals = &traffic.arrivals(rows);
     let mut by_wording = HashMap::default();
     for arrival in arrivals {
         by_wording.entry(traffic.wording(arrival.row)).or_insert((0_u64, arrival.row)).0 += 1;

@@ -46,7 +46,7 @@ impl Clusters {
     pub fn from_keys(keys: impl ExactSizeIterator<Item = u64>) -> Self {
         let count = (keys.len() / PILE_KEYS + 1).next_power_of_two();
         let mut piles: Vec<_> =
-            (0..count).map(|_| Vec::with_capacity(keys.len() / count)).collect();
+            (0..count).map(|_| Vec::with_capacity(keys.len() / count * 9 / 8)).collect();
         let deal = |key: u64| {
             let pile = key as usize & (count - 1);
             piles[pile].push(key);
@@ -56,16 +56,19 @@ impl Clusters {
         let piles: Vec<_> = piles.into_par_iter().map_init(HashMap::default, number).collect();
 
         // For each pile, its keys' own numbers in turn, and the cluster that each stands for.
-        let mut piles: Vec<_> = piles.iter().map(|pile| (pile.iter(), Vec::new())).collect();
-        let mut sizes = Vec::new();
+        let mut sizes = vec![0; piles.iter().map(|(_, distinct)| distinct).sum()];
+        let mut piles: Vec<_> = piles
+            .iter()
+            .map(|(numbers, distinct)| (numbers.iter(), vec![u32::MAX; *distinct]))
+            .collect();
+        let mut next = 0;
         for cluster in &mut of {
             let (numbers, clusters) = &mut piles[*cluster as usize];
-            let number = *numbers.next().expect("the key was dealt here") as usize;
-            if number == clusters.len() {
-                clusters.push(sizes.len() as u32);
-                sizes.push(0);
-            }
-            *cluster = clusters[number];
+            let known = &mut clusters[*numbers.next().expect("the key was dealt here") as usize];
+            // Whether a key is new cannot be foreseen, so nothing branches on it.
+            *known = next.min(*known);
+            next += u32::from(*known == next);
+            *cluster = *known;
             sizes[*cluster as usize] += 1;
         }
         Self { of, sizes }
@@ -81,14 +84,14 @@ impl Clusters {
     }
 }
 
-/// Numbers the keys from 0 as they first appear.
-fn number(numbers: &mut HashMap<u64, u32>, keys: Vec<u64>) -> Vec<u32> {
+/// Numbers the keys from 0 as they first appear, and says how many are distinct.
+fn number(numbers: &mut HashMap<u64, u32>, keys: Vec<u64>) -> (Vec<u32>, usize) {
     numbers.clear();
     let number = |&key: &u64| {
         let next = numbers.len() as u32;
         *numbers.entry(key).or_insert(next)
     };
-    keys.iter().map(number).collect()
+    (keys.iter().map(number).collect(), numbers.len())
 }
 
 impl Traffic {
