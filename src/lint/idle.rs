@@ -53,7 +53,11 @@ pub(super) fn misplaced<'a>(
     idle_tables(subject).into_iter().filter_map(move |table| {
         let rivals = tables.iter().filter(|other| limit(other).is_some());
         let is_meant = |pattern: &&Pattern| {
-            table.pattern.resembles(&pattern.text, |prefix| is_on_every_key(prefix, patterns))
+            // A word of the selector would not have been hidden as a name.
+            !pattern.is_few_names()
+                && table
+                    .pattern
+                    .resembles(&pattern.text, |prefix| is_on_every_key(prefix, patterns))
                 && !rivals.clone().any(|other| claims(&other.pattern, pattern, &table.pattern))
         };
         let limit = limit(table)?;
@@ -130,6 +134,13 @@ mod tests {
             assert_eq!(verdicts(rule, &[part, ("shop:product:{int}", kept)]), []);
             assert_eq!(verdicts(rule, &[("shop:balance:*", broken)]), []);
         }
+    }
+
+    #[test]
+    fn a_hidden_name_is_not_the_word_of_an_idle_limit() {
+        let case = Case::of(keys("user:ann", 1, Some(HOUR_MS)));
+        let settings = "[[patterns]]\npattern = 'user:typing'\nmax_ttl = '1m'";
+        assert_eq!(case.with(settings).verdicts("ttl-too-long"), []);
     }
 
     #[test]
