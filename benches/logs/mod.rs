@@ -57,10 +57,10 @@ pub fn run(binary: &Path, scratch: &Path, large: bool) -> anyhow::Result<()> {
         let log = bench.inputs.week(10 * MILLION)?;
         println!("\n{}, {:.0} MB", name(&log), megabytes(&log)?);
         for (command, small) in COMMANDS.into_iter().zip(times).take(3) {
-            let took = bench.time(1, command, &log)?;
+            let took = bench.time(3, command, &log)?;
             show(command, took, &format!("{:.1}x the time of 1M", took.seconds / small));
         }
-        show("repeats --sample 5%", bench.time(1, "repeats --sample 5%", &log)?, "");
+        show("repeats --sample 5%", bench.time(3, "repeats --sample 5%", &log)?, "");
     }
     Ok(())
 }
