@@ -11,7 +11,7 @@ mod vocabulary;
 
 pub use facts::Facts;
 pub use merges::{Exchange, Merge};
-pub use split::Split;
+pub use split::{QUESTIONS_SPLIT, Split};
 
 use crate::traffic::{Arrival, RowId, Trace, Traffic};
 use vocabulary::Vocabulary;

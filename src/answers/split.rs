@@ -13,6 +13,11 @@ use statrs::distribution::{Binomial, DiscreteCDF};
 use super::{Answers, with_answers};
 use crate::traffic::{Arrival, RowId};
 
+/// How many of the most asked questions are tested.
+pub const QUESTIONS_SPLIT: usize = 500;
+/// Answers depend on a label if it alone changes this share of all, or the second share of one
+/// question's.
+const DECIDING_EFFECT: (f64, f64) = (0.05, 0.5);
 /// Bounds the work on a hot question.
 const MOST_TRIALS: usize = 32;
 /// One log holds thousands of questions, so each must be this unlikely by chance.
@@ -67,6 +72,16 @@ impl Split {
             }
         }
         split
+    }
+
+    /// `None` unless the answers to these questions depend on the label. Then, the indices of the
+    /// questions that show so by themselves.
+    pub fn verdict(questions: &[Self]) -> Option<Vec<usize>> {
+        let all = questions.iter().copied().fold(Self::default(), Self::merge);
+        let shows = |split: &Self, effect| split.effect() >= effect && split.is_significant(all);
+        let (of_all, of_one) = DECIDING_EFFECT;
+        let showing: Vec<_> = questions.iter().positions(|split| shows(split, of_one)).collect();
+        (!showing.is_empty() || shows(&all, of_all)).then_some(showing)
     }
 
     pub fn merge(self, other: Self) -> Self {

@@ -56,6 +56,10 @@ pub struct Reasons {
     pub per_user: bool,
     /// The most asked of the questions that show it.
     pub per_user_questions: Vec<String>,
+    /// Many answers differ however short the gap.
+    pub answers_vary: bool,
+    /// The most asked of the questions whose answers do, where others' do not.
+    pub varying_questions: Vec<String>,
     pub current_ttl_seconds: Option<u64>,
     pub observed_hit_rate: Option<f64>,
     /// The log seems to hold only the misses of a cache with about this TTL.
@@ -130,7 +134,10 @@ impl Advised {
         let replays = Replays::new(model, lane, evidence, hidden_ttl_seconds.is_some());
         let alternatives = replays.alternatives(current);
         let (fast_changing, after_split) = replays.split_off_fast_questions();
-        let per_user_questions = evidence.per_user_questions.iter().take(QUESTIONS_NAMED);
+        let named = |ranks: &[usize]| {
+            let ranks = ranks.iter().take(QUESTIONS_NAMED);
+            ranks.map(|&rank| traffic.prompt_of(lane.key(rank).arrivals)).collect()
+        };
         let rows = lane.keys().flat_map(|key| key.arrivals).map(|arrival| arrival.row);
         let reasons = Reasons {
             limited_by: replays.limited_by,
@@ -140,9 +147,9 @@ impl Advised {
             change: replays.grounds.freshness.map(|freshness| freshness.change.clone()),
             no_evidence: evidence.freshness.as_ref().err().copied(),
             per_user: evidence.per_user,
-            per_user_questions: per_user_questions
-                .map(|&rank| traffic.prompt_of(lane.key(rank).arrivals))
-                .collect(),
+            per_user_questions: named(&evidence.per_user_questions),
+            answers_vary: evidence.varies(),
+            varying_questions: named(replays.grounds.freshness.map_or(&[], |it| &it.unreadable)),
             current_ttl_seconds: current.map(|ttl| ttl.0),
             observed_hit_rate: observed_hit_rate(traffic, rows),
             hidden_ttl_seconds,
@@ -155,6 +162,12 @@ impl Advised {
         };
         Self { tier: replays.tier(), reasons, alternatives }
     }
+}
+
+/// What the advised TTL would do, without the reasons. `None`: do not cache.
+pub(super) fn advised_tally(model: &Model<'_>, lane: &Lane, evidence: &Evidence) -> Option<Tally> {
+    let replays = Replays::new(model, lane, evidence, false);
+    Some(replays.tallies[replays.chosen?])
 }
 
 /// A category under every TTL worth trying, and the choice among them.

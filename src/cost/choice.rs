@@ -7,6 +7,7 @@ use super::freshness::Freshness;
 use super::ladder::starting_tier;
 use super::policy::Tier;
 use crate::prompts::Profile;
+use crate::units::ratio;
 
 /// A shorter TTL wins if it keeps this much of the best saving.
 const ENOUGH_SAVING: f64 = 0.99;
@@ -17,7 +18,10 @@ const FEWEST_TO_JUDGE: f64 = 30.0;
 /// A lower hit rate is not worth a cache.
 const LOWEST_HIT_RATE: f64 = 0.01;
 /// Answers are not shown to last while more repeats than this cannot be read.
-const MOST_UNREADABLE: f64 = 0.05;
+pub(super) const MOST_UNREADABLE: f64 = 0.05;
+/// Answers that change between nearly every pair leave the interval wide open, so an estimate this
+/// many times the budget counts by itself.
+const FAR_OVER_BUDGET: f64 = 5.0;
 
 /// What keeps a TTL from being longer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -85,10 +89,11 @@ impl Grounds<'_> {
         tallies: &[Tally],
         start: usize,
     ) -> (Option<usize>, Limit) {
-        let stale = |n: usize| tallies[n].stale_rate().unwrap_or(0.0);
+        let stale = |n: usize| ratio(tallies[n].stale, tallies[n].judged).unwrap_or(0.0);
         let is_surely_stale = |freshness: &Freshness| {
+            let [low, _] = freshness.interval(stale(start));
             !self.profile.reliable_invalidation
-                && freshness.interval(stale(start))[0] > self.stale_budget
+                && low.max(stale(start) / FAR_OVER_BUDGET) > self.stale_budget
         };
         if self.freshness.is_some_and(is_surely_stale) {
             return ((0..start).rev().find(|&n| stale(n) <= self.stale_budget), Limit::Freshness);

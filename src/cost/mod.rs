@@ -28,7 +28,7 @@ pub use freshness::{Change, NoEvidence};
 pub use load::{Hour, Peak};
 pub use model::reachable_hit_rate;
 pub use policy::{Policy, Tier};
-pub use recommend::Recommendation;
+pub use recommend::{Gain, Recommendation};
 pub use simulate::{CategoryTrial, Scenario, Simulation, Trial, observed_hit_rate};
 
 /// A window that holds every time.

@@ -5,22 +5,19 @@ use std::ops::Range;
 use anyhow::ensure;
 use rayon::prelude::*;
 
+use super::choice::MOST_UNREADABLE;
 use super::figures::{Scale, Tally};
 use super::freshness::{Curve, Freshness, NoEvidence, Question};
 use super::policy::Tier;
 use super::replay::{Event, Rule, replay};
 use super::{ALWAYS, within};
-use crate::answers::{Answers, Facts, Split};
+use crate::answers::{Answers, Facts, QUESTIONS_SPLIT, Split};
 use crate::config::cost::{CostSettings, Expiry};
 use crate::traffic::{Arrival, Key, Keying, Lane, Trace, Traffic};
 
 /// Bounds on the answers that are compared in one category.
 const QUESTIONS_READ: usize = 3_000;
 const ANSWERS_READ: usize = 384;
-const QUESTIONS_SPLIT: usize = 500;
-/// Answers belong to their users if the user alone changes this share of a category's, or the
-/// second share of one question's.
-const PER_USER_EFFECT: (f64, f64) = (0.05, 0.5);
 /// Keys are summed in blocks of a fixed size, so that no sum depends on the number of threads.
 const BLOCK: usize = 256;
 
@@ -62,12 +59,15 @@ impl<'a> Model<'a> {
             "no request in the logs has a time of day, and TTLs depend on when requests arrive; map the log's time field, or use `repeats`, which needs none"
         );
         traffic.check(keying)?;
-        let trace = Trace::new(traffic, keying);
+        Ok(Self::of_trace(traffic, Trace::new(traffic, keying), settings))
+    }
+
+    pub(super) fn of_trace(traffic: &'a Traffic, trace: Trace, settings: &'a CostSettings) -> Self {
         let answers = Answers::learn(traffic, &trace);
         let evidence =
             trace.lanes.par_iter().map(|lane| Evidence::of(traffic, &answers, lane)).collect();
-        let refusals = Trace::of_refusals(traffic, keying);
-        Ok(Self { traffic, settings, trace, refusals, evidence, answers })
+        let refusals = Trace::of_refusals(traffic, trace.keying);
+        Self { traffic, settings, trace, refusals, evidence, answers }
     }
 
     pub(super) fn scale(&self) -> Scale {
@@ -120,6 +120,15 @@ impl<'a> Model<'a> {
 }
 
 impl Evidence {
+    /// Whether many answers differ however short the gap, as they do if they depend on something
+    /// that the log leaves out.
+    pub fn varies(&self) -> bool {
+        match &self.freshness {
+            Ok(freshness) => freshness.change.unreadable > MOST_UNREADABLE,
+            Err(cause) => *cause == NoEvidence::TooNoisy,
+        }
+    }
+
     fn of(traffic: &Traffic, answers: &Answers<'_>, lane: &Lane) -> Self {
         let keys: Vec<_> = lane.repeated().take(QUESTIONS_READ).collect();
         let question = |key: &Key<'_>| Question {
@@ -132,27 +141,22 @@ impl Evidence {
             .take(if traffic.has_users() { QUESTIONS_SPLIT } else { 0 })
             .map(|key| Split::test(answers, key.arrivals, |row| traffic.user(row)))
             .collect();
-        let all = splits.iter().copied().fold(Split::default(), Split::merge);
-        let (of_all, of_one) = PER_USER_EFFECT;
-        let per_user_questions: Vec<_> = (0..splits.len())
-            .filter(|&rank| splits[rank].effect() >= of_one && splits[rank].is_significant(all))
-            .collect();
+        let per_user = Split::verdict(&splits);
         Self {
             freshness: if traffic.has_answers() {
                 Freshness::fit(&questions, &ALWAYS)
             } else {
                 Err(NoEvidence::NoAnswers)
             },
-            per_user: !per_user_questions.is_empty()
-                || all.effect() >= of_all && all.is_significant(all),
-            per_user_questions,
+            per_user: per_user.is_some(),
+            per_user_questions: per_user.unwrap_or_default(),
             questions,
         }
     }
 }
 
 fn curve_of(freshness: Option<&Freshness>, key: &Key<'_>) -> Option<Curve> {
-    freshness.filter(|_| key.arrivals.len() > 1).map(|freshness| freshness.curve(key.rank))
+    freshness.filter(|_| key.arrivals.len() > 1)?.curve(key.rank)
 }
 
 /// Keys that are written in the same millisecond must still draw different jitter.

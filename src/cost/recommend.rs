@@ -5,15 +5,13 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::ALWAYS;
-use super::advice::{Advice, Advised, Alternatives, QUESTIONS_NAMED};
+use super::advice::{Advice, Advised, Alternatives, QUESTIONS_NAMED, advised_tally};
 use super::check::halfway;
-use super::choice::Limit;
 use super::extras::{HotKey, NegativeCaching, Tiers};
-use super::figures::{Figures, Scale, Tally};
+use super::figures::{Figures, Tally};
 use super::ladder::starting_tier;
 use super::load::Hour;
-use super::model::{Model, sweep};
+use super::model::{Evidence, Model};
 use super::policy::{Policy, Tier};
 use super::simulate::{Scenario, Trial, observed_hit_rate};
 use crate::answers::Merge;
@@ -46,6 +44,13 @@ pub struct Recommendation {
     /// The advice as `simulate` reads it, with the categories that this log happens to lack.
     pub policy: Policy,
     pub hours: Vec<Hour>,
+}
+
+/// What a change would add. Either figure may be negative.
+#[derive(Clone, Copy, Debug)]
+pub struct Gain {
+    pub hits: i64,
+    pub saving_per_month: Option<f64>,
 }
 
 impl Recommendation {
@@ -91,29 +96,27 @@ impl Recommendation {
         })
     }
 
-    /// What a month's saving would grow by if the traffic had these clusters. A category that now
-    /// has too few repeats gets its starting TTL.
-    pub fn gain_per_month(
-        &self,
-        traffic: &Traffic,
-        clusters: &Clusters,
-        settings: &CostSettings,
-    ) -> Option<f64> {
+    /// What would be gained if the traffic had these clusters, with TTLs advised for them. A
+    /// category whose answers would then vary gains nothing.
+    pub fn gain(&self, traffic: &Traffic, clusters: &Clusters, settings: &CostSettings) -> Gain {
         let trace = Trace::of_clusters(traffic, self.matching, clusters);
-        let tally = |lane: &Lane| {
-            let lacks_repeats = self
-                .category(&lane.name)
-                .is_some_and(|advice| advice.reasons.limited_by == Limit::Repeats);
-            let tier = if lacks_repeats {
-                starting_tier(&lane.profile)
-            } else {
-                self.policy.tier(&lane.name)
-            };
-            sweep(lane, &ALWAYS, None, &[tier.rule(settings.expiry)])[0]
+        let model = Model::of_trace(traffic, trace, settings);
+        let gain = |(lane, evidence): (&Lane, &Evidence)| {
+            let now = &self.category(&lane.name).filter(|_| !evidence.varies())?.outcome.figures;
+            let then =
+                model.scale().figures(&advised_tally(&model, lane, evidence).unwrap_or_default());
+            let more_saved =
+                then.saving_per_month.unwrap_or(0.0) - now.saving_per_month.unwrap_or(0.0);
+            Some((then.hits as i64 - now.hits as i64, more_saved))
         };
-        let scale = Scale { span_seconds: self.span_seconds, memory_price: settings.memory_price };
-        let then = scale.figures(&trace.lanes.iter().map(tally).sum());
-        Some(significant(then.saving_per_month? - self.total.saving_per_month?))
+        let (hits, savings): (Vec<_>, Vec<_>) = model.lanes().filter_map(gain).unzip();
+        Gain {
+            hits: hits.into_iter().sum(),
+            saving_per_month: self
+                .total
+                .saving_per_month
+                .map(|_| significant(savings.into_iter().sum())),
+        }
     }
 
     pub fn category(&self, name: &str) -> Option<&Advice> {

@@ -96,13 +96,11 @@ impl Repeats {
             || Trace::of_clusters(traffic, keying, chosen),
         );
         let Groups { mut whole, categories, models, users } = groups;
-        let (answers, (reachable_hit_rate, key_busters)) = rayon::join(
-            || Answers::learn(traffic, &trace),
-            || (reachable_hit_rate(traffic, &trace), busters::find(traffic, &by_level)),
-        );
-        let (clusters, merges_to_review) = rayon::join(
+        let (answers, reachable_hit_rate) =
+            rayon::join(|| Answers::learn(traffic, &trace), || reachable_hit_rate(traffic, &trace));
+        let (clusters, (merges_to_review, key_busters)) = rayon::join(
             || costliest.par_iter().map(|one| top::describe(traffic, &answers, one)).collect(),
-            || answers.doubtful_merges(&trace, top),
+            || (answers.doubtful_merges(&trace, top), busters::find(traffic, &by_level, &answers)),
         );
         let semantic = traffic
             .paraphrases

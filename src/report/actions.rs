@@ -4,7 +4,7 @@
 use serde::Serialize;
 
 use super::{Alert, Deployment, Redis, Weekly};
-use crate::cost::{Limit, Recommendation};
+use crate::cost::{Gain, Limit, Recommendation};
 use crate::lint::{Finding, Severity};
 use crate::repeats::Repeats;
 use crate::traffic::Buster;
@@ -93,7 +93,7 @@ impl Task {
 }
 
 /// `without_busters` is what a month would gain from removing the key busters.
-pub(super) fn of(weekly: &Weekly, without_busters: Option<f64>) -> Vec<Action> {
+pub(super) fn of(weekly: &Weekly, without_busters: Option<Gain>) -> Vec<Action> {
     let alerts = weekly.trend.iter().flat_map(|trend| &trend.alerts);
     let mut risks: Vec<_> = alerts.copied().map(Task::Investigate).collect();
     risks.extend(weekly.redis.iter().flat_map(risks_in_redis));
@@ -214,11 +214,14 @@ fn is_worthwhile(extra_hits: f64, advice: &Recommendation) -> bool {
 }
 
 /// No task if they only hide repeats that could not be cached anyway, such as private ones.
-fn busters(repeats: &Repeats, saving_per_month: Option<f64>) -> Option<Action> {
+fn busters(repeats: &Repeats, gain: Option<Gain>) -> Option<Action> {
     let task = Task::RemoveBusters {
         busters: repeats.key_busters.iter().map(|found| found.buster).collect(),
         repeat_rate: repeats.chosen().repeat_rate?,
         repeat_rate_without: repeats.key_busters.first()?.repeat_rate_without_all,
     };
-    saving_per_month.is_none_or(|saving| saving > 0.0).then_some(Action { task, saving_per_month })
+    let saving_per_month = gain.and_then(|gain| gain.saving_per_month);
+    let pays =
+        gain.is_none_or(|gain| gain.hits > 0) && saving_per_month.is_none_or(|usd| usd > 0.0);
+    pays.then_some(Action { task, saving_per_month })
 }

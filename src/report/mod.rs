@@ -13,7 +13,7 @@ pub use gap::{Cause, Gap};
 pub use trend::{Alert, Metrics, Trend};
 
 use crate::config::Settings;
-use crate::cost::Recommendation;
+use crate::cost::{Gain, Recommendation};
 use crate::keyspace::histogram::{self, Histogram};
 use crate::keyspace::inventory::Inventory;
 use crate::keyspace::{Access, Keyspace, Latency, Node, Summary};
@@ -113,15 +113,15 @@ impl Weekly {
         Ok(weekly)
     }
 
-    /// What a month would gain from removing the key busters.
-    fn without_busters(&self, traffic: &Traffic, settings: &Settings) -> Option<f64> {
+    /// What would be gained by removing the key busters.
+    fn without_busters(&self, traffic: &Traffic, settings: &Settings) -> Option<Gain> {
         let (advice, found) = (self.recommend.as_ref()?, &self.repeats.as_ref()?.key_busters);
         if found.is_empty() {
             return None;
         }
         let keying = Keying { level: advice.matching.level.min(Level::Similar), ..advice.matching };
         let busters = found.iter().map(|found| found.buster).collect();
-        advice.gain_per_month(traffic, &traffic.clusters_without(busters, keying), &settings.cost)
+        Some(advice.gain(traffic, &traffic.clusters_without(busters, keying), &settings.cost))
     }
 }
 

@@ -33,6 +33,7 @@ use crate::config::Settings;
 use crate::logs::{self, Call, Input, ReadOptions};
 use crate::prompts::{Categories, Profile, Similar};
 use crate::text;
+use crate::units::counted;
 use digest::Digester;
 use kept::Kept;
 use names::Names;
@@ -114,11 +115,19 @@ impl Traffic {
             Coverage::of(answered.iter().filter_map(|&row| log.calls[row as usize].time_ms()));
         let has_users = kept.has_users
             && answered.iter().any(|&row| kept.rows[row as usize].user != Names::NONE);
+        let mut input = log.input;
+        let undated = answered.partition_point(|&row| log.calls[row as usize].time_ms().is_none());
+        if undated > 0 && coverage.has_times {
+            input.warnings.push(format!(
+                "hit rates and savings leave out {} without a time",
+                counted(undated as u64, "request")
+            ));
+        }
         let traffic = Self {
             has_times: coverage.has_times,
             span_seconds: coverage.seconds,
             has_users,
-            input: log.input,
+            input,
             paraphrases: None,
             meanings: Vec::new(),
             calls: log.calls,

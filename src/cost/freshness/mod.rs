@@ -25,8 +25,8 @@ const MOST_NOISE: f64 = 0.5;
 const QUESTIONS_FITTED: usize = 1_500;
 /// A fast question changes this many times as often as the median one.
 const FAST_FACTOR: f64 = 16.0;
-/// How sure that must be.
-const FAST_CERTAINTY: f32 = 0.8;
+/// How sure that must be, or that a question's answers cannot be read.
+const CERTAINTY: f32 = 0.8;
 /// The ranges of lives, in seconds, by which a report describes the mixture.
 const BANDS: [(u64, Option<u64>); 4] =
     [(0, Some(HOUR)), (HOUR, Some(DAY)), (DAY, Some(7 * DAY)), (7 * DAY, None)];
@@ -46,7 +46,9 @@ pub enum NoEvidence {
 pub struct Freshness {
     /// The odds of each rate for the most asked questions, in their order.
     questions: Vec<ByRate>,
-    /// The same for any other question.
+    /// The places of those whose answers differ at any gap.
+    pub unreadable: Vec<usize>,
+    /// The curve of any other question.
     others: Curve,
     pace: Pace,
     pub change: Change,
@@ -112,11 +114,16 @@ impl Freshness {
             grid::add_scaled(&mut overall.rates, &odds.rates, share);
         }
         let pace = Pace::fit(fitted.iter().zip(&odds));
-        let change = Change::of(&overall, count, pace);
+        let is_unreadable = |&n: &usize| noisy(&odds[n]) >= CERTAINTY || pairs[n].never_agree();
+        let unreadable: Vec<_> = (0..pairs.len()).filter(is_unreadable).collect();
+        let share = unreadable.iter().map(|&n| questions[n].repeats).sum::<f64>() / repeats;
+        let mut change = Change::of(&overall, count, pace);
+        change.unreadable = change.unreadable.max(share);
         if change.noise > MOST_NOISE {
             return Err(NoEvidence::TooNoisy);
         }
         Ok(Self {
+            unreadable,
             questions: odds.into_iter().map(|odds| odds.rates).collect(),
             others: Curve::of(&mixture.rates, pace.factor),
             pace,
@@ -124,11 +131,11 @@ impl Freshness {
         })
     }
 
-    /// The curve of the n-th most asked question.
-    pub fn curve(&self, question: usize) -> Curve {
-        self.questions
-            .get(question)
-            .map_or_else(|| self.others.clone(), |rates| Curve::of(rates, self.pace.factor))
+    /// The curve of the n-th most asked question, if its changes can be seen.
+    pub fn curve(&self, question: usize) -> Option<Curve> {
+        let own = |rates| Curve::of(rates, self.pace.factor);
+        let curve = || self.questions.get(question).map_or_else(|| self.others.clone(), own);
+        self.unreadable.binary_search(&question).is_err().then(curve)
     }
 
     /// The 90% interval around a stale rate.
@@ -140,7 +147,7 @@ impl Freshness {
     pub fn fast_life(&self, question: usize) -> Option<f64> {
         let rates = self.questions.get(question)?;
         let fast = share_with_life(rates, 0.0..self.change.median_life_seconds / FAST_FACTOR);
-        (fast >= FAST_CERTAINTY).then(|| median_life(rates) / self.pace.factor)
+        (fast >= CERTAINTY).then(|| median_life(rates) / self.pace.factor)
     }
 }
 
@@ -152,13 +159,11 @@ impl Change {
             let share = share_with_life(&overall.rates, lives).min(1.0).into();
             Band { from_seconds, to_seconds, share }
         };
-        let unreadable =
-            overall.noises.iter().zip(NOISES).filter(|(_, noise)| f64::from(*noise) > MOST_NOISE);
         let median = median_life(&overall.rates) / pace.factor;
         Self {
             pairs,
             noise: overall.mean_noise().into(),
-            unreadable: unreadable.map(|(share, _)| f64::from(*share)).sum(),
+            unreadable: noisy(overall).into(),
             median_life_seconds: median.round(),
             median_life_interval: (
                 (median / high).round(),
@@ -167,6 +172,12 @@ impl Change {
             mixture: BANDS.map(band).into(),
         }
     }
+}
+
+/// The odds that answers differ at any gap.
+fn noisy(odds: &Mixture) -> f32 {
+    let noisy = odds.noises.iter().zip(NOISES).filter(|(_, noise)| f64::from(*noise) > MOST_NOISE);
+    noisy.map(|(share, _)| share).sum()
 }
 
 fn share_with_life(rates: &ByRate, lives: Range<f64>) -> f32 {

@@ -1,10 +1,13 @@
 //! The evidence about one question: how often its answers differ, by the gap between them.
 
+use super::FEWEST_PAIRS;
 use super::grid::{self, ByKind, KNOTS, LOG_CHANCES, NOISES, RATES};
 use crate::answers::Answer;
 
 /// Neighbours are compared, then every sixth answer, every thirty-sixth, and so on.
 const STRIDE: usize = 6;
+/// Answers that are drawn anew each time may still agree in this many pairs, or this share of them.
+const CHANCE_AGREEMENT: (f32, f32) = (2.5, 0.2);
 /// A kind this many nats behind the best is as good as impossible, and tiny floats are slow.
 const HOPELESS: f32 = 25.0;
 
@@ -13,6 +16,8 @@ pub struct Pairs {
     /// How many pairs of neighbours there are.
     pub count: usize,
     pub by_gap: Vec<AtGap>,
+    /// What one pair counts for.
+    weight: f32,
 }
 
 /// Weighted counts of the pairs near one knot.
@@ -44,8 +49,22 @@ impl Pairs {
         });
         Self {
             count: history.len().saturating_sub(1),
+            weight,
             by_gap: by_gap.filter(|at| at.agree + at.differ > 0.0).collect(),
         }
+    }
+
+    /// Whether answers differ even across the shortest gaps, where a changing fact would hold.
+    pub fn never_agree(&self) -> bool {
+        let mut up_to_each_gap = self.by_gap.iter().scan((0.0, 0.0), |(agree, pairs), at| {
+            (*agree, *pairs) = (*agree + at.agree, *pairs + at.agree + at.differ);
+            Some((*agree, *pairs))
+        });
+        let (most_pairs, most_share) = CHANCE_AGREEMENT;
+        let is_chance = |(agree, pairs): (f32, f32)| {
+            agree <= (most_pairs * self.weight).max(most_share * pairs)
+        };
+        self.count >= FEWEST_PAIRS && up_to_each_gap.all(is_chance)
     }
 
     /// How likely these pairs are for each kind of question, as a share of the likeliest.

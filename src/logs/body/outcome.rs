@@ -59,7 +59,7 @@ fn by_signs<'a>(fields: &Fields<'a>, reply_error: Value<'a>, arena: &'a Arena) -
             && !error.scalar().is_some_and(number::is_missing)
     };
     let failed = errors.iter().any(is_error)
-        || code.is_none() && status.label().is_some_and(|word| names::is_among(word, &FAILED))
+        || code.is_none() && status.label().is_some_and(says_failed)
         || matches!(fields[Field::SpanStatus].scalar(), Some("2" | "STATUS_CODE_ERROR" | "ERROR"))
         || number::flag(fields[Field::Success]) == Some(false);
     if !failed {
@@ -67,6 +67,15 @@ fn by_signs<'a>(fields: &Fields<'a>, reply_error: Value<'a>, arena: &'a Arena) -
     }
     let mut reasons = errors.into_iter().chain([fields[Field::Reason]]);
     reasons.find_map(|reason| by_reason(reason.opened(arena))).unwrap_or(Outcome::Failed)
+}
+
+/// `timeout` and `upstream_error` do, but not `no_error`.
+fn says_failed(status: &str) -> bool {
+    let words = || status.split(['_', '-', ' ', '.', ':']);
+    names::is_among(status, &FAILED)
+        || words().any(|word| names::is_among(word, &FAILED))
+            && !words()
+                .any(|word| names::is_among(word, &["no", "not", "ok", "success", "without"]))
 }
 
 /// The number in `404`, `404.0` or `404 Not Found`.

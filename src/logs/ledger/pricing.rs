@@ -9,6 +9,8 @@ use jiff::Timestamp;
 use crate::logs::findings::{Entries, Facts};
 use crate::logs::{Call, Outcome, Prices};
 
+const NO_MODEL: &str = "(no model)";
+
 /// Returns the models of the answered calls that remain without a price.
 pub fn fill(
     entries: &mut Entries,
@@ -73,5 +75,11 @@ pub fn fill(
             unpriced.insert(models.list[facts.model as usize].name.as_str());
         }
     }
-    unpriced.into_iter().filter(|name| !name.is_empty()).map(str::to_owned).collect()
+    // A log without any price gets no money figures, and so leaves nothing out of them.
+    let has_prices = || calls.iter().any(|call| call.price().is_some());
+    let named = |name: &str| match name {
+        "" => has_prices().then(|| NO_MODEL.to_owned()),
+        name => Some(name.to_owned()),
+    };
+    unpriced.into_iter().filter_map(named).collect()
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{key, outcome, provenance};
+use crate::config::cost::Expiry;
 use crate::cost::Recommendation;
 use crate::cost::export::LiteLlm;
 use crate::output::{escape, json};
@@ -38,6 +39,9 @@ pub fn env(advice: &Recommendation) -> anyhow::Result<String> {
     text += &comment(
         "Variables cannot hold the rules that sort prompts into categories or the key itself; `ttlscope key` shows both.",
     );
+    if advice.policy.expiry == Expiry::Sliding {
+        text += &comment("Expiry is sliding: each hit starts the TTL again.");
+    }
     for (name, tier) in &advice.policy.categories {
         let variable = variable(name);
         anyhow::ensure!(
@@ -70,7 +74,7 @@ fn variable(category: &str) -> String {
 
 pub fn litellm(export: &LiteLlm) -> String {
     let user = if export.keyed_by_user {
-        ", its `user` included (leave that field out to let users share entries)"
+        ", its `user` included (so every request must carry one, or users share entries)"
     } else {
         ""
     };

@@ -7,6 +7,7 @@ use serde_json::json;
 use super::{
     CATEGORIES_LISTED, NO_PRICES, advice, hours, outcome, provenance, saving, saving_title, ttl,
 };
+use crate::config::cost::Expiry;
 use crate::cost::{Advice, Figures, HotKey, Limit, NoEvidence, Recommendation};
 use crate::output::Column::{Literal, Number, Text};
 use crate::output::csv::Rows;
@@ -86,7 +87,8 @@ pub fn verdict(advice: &Recommendation) -> String {
             .collect();
         return format!("Do not cache this traffic: {}.", Vec::from_iter(reasons).join(", or "));
     }
-    let outcome = format!("With the advised TTLs a cache {}.", outcome(&advice.total));
+    let sliding = if advice.policy.expiry == Expiry::Sliding { ", sliding," } else { "" };
+    let outcome = format!("With the advised TTLs{sliding} a cache {}.", outcome(&advice.total));
     [outcome].into_iter().chain(doubts(advice)).collect::<Vec<_>>().join(" ")
 }
 
@@ -96,16 +98,30 @@ pub fn doubts(advice: &Recommendation) -> impl Iterator<Item = String> {
         "This key merges prompts that get different answers: see \"Merges to review\" in the report."
             .to_owned()
     });
-    let varying = advice.categories.iter().filter(|category| always_differs(category)).take(3);
-    merges.into_iter().chain(varying.map(|category| {
-        let name = &category.outcome.name;
-        format!("Answers in {name} nearly always differ, so read some before you cache them.")
-    }))
+    let cached = || advice.categories.iter().filter(|category| category.outcome.ttl_seconds > 0);
+    let varying = cached().filter(|category| category.reasons.answers_vary).take(3).map(variation);
+    let is_unbounded = advice.policy.expiry == Expiry::Sliding
+        && cached().any(|category| category.outcome.figures.stale_rate.is_none());
+    let sliding = is_unbounded.then(|| {
+        "With sliding expiry a busy entry never expires, and this log cannot show how outdated it \
+         gets: drop entries at their category's ceiling, or use fixed expiry."
+            .to_owned()
+    });
+    merges.into_iter().chain(varying).chain(sliding)
 }
 
-/// It is cached on its starting value although its answers may be each user's own, or never hold.
-fn always_differs(category: &Advice) -> bool {
-    category.outcome.ttl_seconds > 0 && category.reasons.no_evidence == Some(NoEvidence::TooNoisy)
+fn variation(category: &Advice) -> String {
+    let which = match category.reasons.varying_questions.first() {
+        Some(prompt) => {
+            format!("to some questions in {}, such as \"{prompt}\",", category.outcome.name)
+        }
+        None => format!("in {}", category.outcome.name),
+    };
+    format!(
+        "Answers {which} nearly always differ. If they depend on the user or on earlier turns, a \
+         cache would serve wrong ones: map those fields, or list the questions in \
+         `[categories.personal]`."
+    )
 }
 
 pub fn summary(document: &mut Document, advice: &Recommendation) {

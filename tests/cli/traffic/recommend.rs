@@ -321,3 +321,69 @@ fn a_stale_budget_of_1_is_never_taken_for_all_hits() {
         assert_eq!(category(&report, "default")["stale_budget"], 0.6);
     }
 }
+
+/// Steady traffic in which three calls in ten ask one question, and get `answer` of the time and a draw.
+fn with_one_question(answer: impl Fn(f64, u32) -> u32) -> Folder {
+    folder_with(steady(WEEK, |thing, time, draw| match draw % 10 {
+        0..3 => {
+            json!({"prompt": "Quote the sum", "response": format!("It is {}.", answer(time, draw))})
+        }
+        _ => json!({"response": format!("It weighs {thing} kg.")}),
+    }))
+}
+
+#[test]
+fn an_answer_that_changes_faster_than_it_is_asked_for_shortens_the_ttl() {
+    let report = with_one_question(|time, _| (time / 120.0) as u32).json(&RECOMMEND);
+    let advice = category(&report, "default");
+    assert_eq!(advice["limited_by"], "freshness");
+    assert!(number(&advice["ttl_seconds"]) < 120.0);
+}
+
+#[test]
+fn answers_that_never_agree_are_named_and_not_called_fresh() {
+    let folder = with_one_question(|_, draw| draw / 20);
+    let report = folder.json(&RECOMMEND);
+    let advice = category(&report, "default");
+    assert_eq!((&advice["ttl_seconds"], &advice["stale_rate"]), (&json!(1800), &Value::Null));
+    assert_eq!(advice["varying_questions"], json!(["Quote the sum"]));
+    folder.run(&["recommend", "log.jsonl", "--export", "env"]).says("Quote the sum");
+}
+
+#[test]
+fn an_id_that_decides_the_answer_is_no_key_buster() {
+    let report = |answer: fn(u32, u32) -> u32| {
+        let records = steady(WEEK, |thing, _, draw| {
+            let (thing, customer) = (thing % 2, draw % 200);
+            let id =
+                format!("{:08x}-5f39-4077-b49b-65e22ba1be57", customer.wrapping_mul(0x9e37_79b1));
+            json!({"prompt": format!("Quote plan {thing}"), "system": format!("Session id: {id}"),
+                "response": format!("It is {}.", answer(thing, customer)), "cost": 0.01})
+        });
+        folder_with(records).json(&["repeats", "log.jsonl"])
+    };
+    assert_eq!(report(|thing, _| thing)["key_busters"][0]["kind"], "request_id");
+    assert_eq!(report(|_, customer| customer)["key_busters"], json!([]));
+}
+
+#[test]
+fn sliding_expiry_is_named_with_its_risk() {
+    let folder = folder_with(steady(WEEK, |_, _, _| json!({})));
+    let run = folder.run(&["recommend", "log.jsonl", "--sliding", "--export", "env"]);
+    assert!(run.says("never expires").stdout.contains("Expiry is sliding"));
+}
+
+#[test]
+fn what_a_partly_filled_log_leaves_out_is_said() {
+    let report = folder_with(steady(WEEK, |thing, _, _| match thing % 4 {
+        0 => json!({"cost": 0.01, "status": "no_error"}),
+        1 => json!({"timestamp": null}),
+        2 => json!({"status": "upstream_error"}),
+        _ => json!({}),
+    }))
+    .json(&RECOMMEND);
+    let input = &report["input"];
+    assert_near(&input["errors"], 500.0, 60.0);
+    assert_eq!(input["unpriced_models"], json!(["(no model)"]));
+    assert!(input["warnings"].to_string().contains("without a time"), "{input}");
+}

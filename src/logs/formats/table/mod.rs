@@ -83,7 +83,11 @@ pub static PLAIN: Format = Format {
             "cost cost_usd total_cost total_cost_usd response_cost spend price_usd usd usage.cost",
         ),
         (CostCents, "cost_cents"),
-        (User, "user.id user user_id end_user username user_name uid customer_id tenant tenant_id"),
+        (
+            User,
+            "user.id user user_id end_user username user_name uid customer_id account_id \
+             user_email tenant tenant_id",
+        ),
         (Category, "category"),
         (
             Status,
