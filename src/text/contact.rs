@@ -12,19 +12,20 @@ use super::cursor::{Cursor, run};
 const LONGEST_MAILBOX: usize = 64;
 const LONGEST_DOMAIN: usize = 253;
 
-/// The first e-mail address at or after `from`, also with its `@` written as `%40`.
+/// The first e-mail address at or after `from`, also percent-encoded, or escaped for a search.
 pub fn next_email(text: &str, from: usize) -> Option<Range<usize>> {
     // Chinese and Japanese put no space around an address, so their letters end it.
     let is_letter = |c: char| c.is_alphanumeric() && c < '\u{2e80}';
     memchr::memchr2_iter(b'@', b'%', &text.as_bytes()[from..]).find_map(|offset| {
         let (before, sign) = text[from..].split_at(offset);
-        let after = sign.strip_prefix('@').or(sign.strip_prefix("%40"))?;
+        let after =
+            sign.strip_prefix('@').or(sign.strip_prefix("%40")).or(sign.strip_prefix("%2540"))?;
         let mailbox = (before.char_indices().rev().take(LONGEST_MAILBOX))
-            .take_while(|&(_, c)| is_letter(c) || "._%+-'".contains(c))
+            .take_while(|&(_, c)| is_letter(c) || "._%+-'\\".contains(c))
             .filter(|&(_, c)| is_letter(c))
             .last()?;
         let (last, c) = (after.char_indices().take(LONGEST_DOMAIN))
-            .take_while(|&(_, c)| is_letter(c) || c == '.' || c == '-')
+            .take_while(|&(_, c)| is_letter(c) || ".-\\".contains(c))
             .last()?;
         let domain = &after[..last + c.len_utf8()];
         let end = domain.rmatch_indices('.').find_map(|(dot, _)| {
@@ -89,13 +90,21 @@ fn ipv6(before: &[u8], text: &[u8], word: usize) -> Option<(usize, usize)> {
         }
     }
     // Every address in use starts with four digits: 2000::/3, fc00::/7 or fe80::/10.
-    if word != 4 || text.get(4) != Some(&b':') || !b"23fF".contains(&text[0]) {
+    // In a key's name, `_` or `-` often stands for the colon.
+    let mark = *text.get(4).filter(|mark| b":_-".contains(mark))?;
+    let is_date = mark != b':' && matches!(text, [b'2', b'0', b'1'..=b'9', ..]);
+    if word != 4 || is_date || !b"23fF".contains(&text[0]) {
         return None;
     }
-    let most = run(&text[..text.len().min(40)], |byte| byte.is_ascii_hexdigit() || *byte == b':');
+    let most = run(&text[..text.len().min(40)], |byte| byte.is_ascii_hexdigit() || *byte == mark);
+    let has_letter = |address: &[u8]| address.iter().any(u8::is_ascii_alphabetic);
     let is_address = |&end: &usize| {
         !text.get(end).is_some_and(u8::is_ascii_alphanumeric)
-            && str::from_utf8(&text[..end]).is_ok_and(|text| text.parse::<Ipv6Addr>().is_ok())
+            && (mark == b':' || has_letter(&text[..end]))
+            && text[..end]
+                .replace([mark], b":")
+                .to_str()
+                .is_ok_and(|text| text.parse::<Ipv6Addr>().is_ok())
     };
     (7..=most).rev().find(is_address).map(|end| (0, end))
 }

@@ -9,6 +9,7 @@ const LABELS: [&str; 9] =
 /// These name a secret only as a parameter.
 const PARAMETERS: [&str; 8] =
     ["token", "apikey", "api_key", "api-key", "access_key", "pass", "auth", "signature"];
+const CARD_CODES: [&[u8]; 2] = [b"cvv", b"cvc"];
 
 /// The length of the password at the start of `text`, if `before` announces one.
 pub fn find(before: &[u8], text: &[u8]) -> Option<usize> {
@@ -16,6 +17,18 @@ pub fn find(before: &[u8], text: &[u8]) -> Option<usize> {
     if before.ends_with(b"://") || before.ends_with(b"://:") {
         let authority = &text[..run(text, |byte| !b"/ \n".contains(byte))];
         return memchr::memrchr(b'@', authority);
+    }
+    // `curl -u ann:secret`
+    if before.ends_with(b" -u ") || before.ends_with(b" --user ") {
+        let login = &text[..run(text, u8::is_ascii_graphic)];
+        return login.contains(&b':').then_some(login.len());
+    }
+    let word = before.trim_ascii_end().strip_suffix(b":").unwrap_or(before.trim_ascii_end());
+    if word
+        .last_chunk::<3>()
+        .is_some_and(|end| CARD_CODES.iter().any(|it| end.eq_ignore_ascii_case(it)))
+    {
+        return Some(run(text, u8::is_ascii_digit)).filter(|digits| (3..=4).contains(digits));
     }
     let unquoted = before.strip_suffix(b"\"").or(before.strip_suffix(b"'")).unwrap_or(before);
     let (label, is_assigned) = match unquoted.trim_ascii_end() {

@@ -159,6 +159,8 @@ fn passwords_are_known_by_what_stands_before_them() {
         ("mysql://root:letmein@10.0.0.5/db", "mysql://{token}@{ip}/db"),
         ("password=Tr0ub4dor&3", "password={token}"),
         ("/v1?api_key=supersecret&q=1", "/v1?api_key={token}&q=1"),
+        ("curl -u admin:Tr0ub4dor https://a.io", "curl -u {token} https://a.io"),
+        ("CVV 123, thanks", "CVV {token}, thanks"),
         ("Password: Summer2024!", "Password: {token}"),
         ("my password is hunter2.", "my password is {token}."),
         ("我的密码是abc123吗", "我的密码是{token}吗"),
@@ -166,10 +168,29 @@ fn passwords_are_known_by_what_stands_before_them() {
     ] {
         assert_eq!(mask(text), masked);
     }
-    for text in
-        ["my password is wrong!", "password:reset:7", "pin:12345", "spin=1", "https://a.io/@ann"]
-    {
+    for text in [
+        "my password is wrong!",
+        "password:reset:7",
+        "pin:12345",
+        "spin=1",
+        "sort -u names",
+        "cvv code",
+        "https://a.io/@ann",
+    ] {
         assert_eq!(mask(text), text);
+    }
+}
+
+#[test]
+fn addresses_are_masked_as_keys_spell_them() {
+    for (text, masked) in [
+        ("rl:2a02_a2d0_5db4_e9d__e6a8", "rl:{ip}"),
+        ("rl:2001-db8-0-0-8-800-200c-417a:x", "rl:{ip}:x"),
+        ("report:2026-12--ab", "report:2026-12--ab"),
+        (r"ft:{maria\.garcia\@gmail\.com}", "ft:{{email}}"),
+        ("user:maria.garcia%2540gmail.com", "user:{email}"),
+    ] {
+        assert_eq!(mask(text), masked);
     }
 }
 

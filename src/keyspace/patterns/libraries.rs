@@ -59,7 +59,8 @@ impl Library {
     /// The prefixes under which enough of its anchors stand.
     fn prefixes<'a>(&self, patterns: &'a [Pattern]) -> HashSet<&'a str> {
         let mut anchors = HashMap::<&str, usize>::default();
-        for pattern in patterns {
+        // The keys that a library lives by stay; an application's `cache:meta` expires.
+        for pattern in patterns.iter().filter(|pattern| pattern.no_ttl > 0) {
             let prefixes = self.anchors.iter().filter_map(|it| pattern.text.strip_suffix(it));
             for prefix in prefixes.filter(|prefix| is_named(prefix)) {
                 *anchors.entry(prefix).or_default() += 1;

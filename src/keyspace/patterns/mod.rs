@@ -107,11 +107,14 @@ impl Pattern {
 
     /// Whether its keys may be lone ones, which are together only because possible names are hidden.
     pub fn is_few_names(&self) -> bool {
-        let placeholders = self.text.matches('{').count();
         self.keys < Slot::FEWEST_WORDS as u64
-            && placeholders > 0
-            && placeholders == self.text.matches(Slot::Word.placeholder()).count()
+            && self.varies_only_in_words()
             && vocabulary::kinds().people.has_any(&vocabulary::words(&self.text))
+    }
+
+    fn varies_only_in_words(&self) -> bool {
+        let placeholders = self.text.matches('{').count();
+        placeholders > 0 && placeholders == self.text.matches(Slot::Word.placeholder()).count()
     }
 
     /// The Redis type of most keys.

@@ -13,6 +13,8 @@ use crate::config::patterns::PatternSettings;
 use crate::units::Seconds;
 
 const MANY_KEYS: u64 = 20;
+/// More lists than this, each under a name, are rather one for each user.
+const MOST_NAMED_QUEUES: u64 = 64;
 
 /// What a family of keys is for.
 #[derive(
@@ -97,10 +99,14 @@ fn guess(pattern: &Pattern, libraries: &Recogniser, is_bound: bool) -> Profile {
     let known =
         libraries.find(pattern).filter(|(_, keys)| !(keys.role == Role::Queue && is_own_cache));
     let Some((library, keys)) = known else {
-        // Nothing but a queue is a lone list or stream that stays.
+        // Nothing but a queue is a lone list or stream that stays, or a few with a name each.
         let is_lone =
             pattern.keys == 1 || pattern.is_few_names() || pattern.text == Slot::Word.placeholder();
-        let is_queue = is_bound || (is_lone && pattern.persistent.is_all_of(&["list", "stream"]));
+        let are_named = pattern.keys <= MOST_NAMED_QUEUES
+            && pattern.no_ttl == pattern.keys
+            && pattern.varies_only_in_words();
+        let is_queue = is_bound
+            || ((is_lone || are_named) && pattern.persistent.is_all_of(&["list", "stream"]));
         let is_open = worded.is_hinted || matches!(worded.role, Role::Unknown | Role::JobResult);
         return if is_queue && is_open {
             Profile { role: Role::Queue, ..Profile::default() }

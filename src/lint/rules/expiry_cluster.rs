@@ -46,12 +46,13 @@ fn may_be_cache(pattern: &Pattern, profile: &Profile) -> bool {
             && variable.values.saturating_mul(10) <= pattern.keys
     };
     let is_counter = || {
-        let is_periodic = |word: &String| ["daily", "hourly"].contains(&word.as_str());
+        let (words, kinds) = (vocabulary::words(&pattern.text), vocabulary::kinds());
+        let is_tally = kinds.tallies.has_any(&words);
         has(Slot::Window)
             || pattern.variables.iter().any(is_window)
-            || vocabulary::words(&pattern.text).iter().any(is_periodic)
-            || ((has(Slot::Ip) || has(Slot::Date))
-                && !vocabulary::kinds().content.has_any(&vocabulary::words(&pattern.text)))
+            || words.iter().any(|word| ["daily", "hourly"].contains(&word.as_str()))
+            || (is_tally && has(Slot::Date))
+            || ((is_tally || has(Slot::Ip) || has(Slot::Date)) && !kinds.content.has_any(&words))
     };
     let is_cache = match profile.role {
         Role::Cache if !profile.is_hinted => true,
@@ -181,6 +182,9 @@ mod tests {
             ("calls:#:1798903860", 2000),
             ("api:#:29981732", 2000),
             ("api:#:2027010215", 2000),
+            ("sms:count:#", 2000),
+            ("limit:user:#", 2000),
+            ("views:article:#:2027-01-02", 2000),
             ("product:#", 100),
         ] {
             assert_eq!(

@@ -1,5 +1,7 @@
 //! Keys that never expire.
 
+use itertools::Itertools;
+
 use crate::keyspace::patterns::{Pattern, Profile, Role, Slot, vocabulary};
 use crate::lint::{Finding, Severity, Subject};
 use crate::units::{bytes, count, counted};
@@ -60,11 +62,13 @@ fn severity(pattern: &Pattern, profile: &Profile) -> Option<Severity> {
     }
 }
 
+/// Whether enough hashes have fields that expire to account for half of these keys. Fewer would
+/// let one such hash excuse all others.
 fn may_expire_by_field(subject: &Subject, pattern: &Pattern) -> bool {
-    let has_such =
-        |&db: &u32| subject.keyspace.nodes.iter().any(|n| n.hashes_with_field_expiry(db) > 0);
+    let databases = subject.keyspace.nodes.iter().cartesian_product(&pattern.databases);
+    let hashes: u64 = databases.map(|(node, &db)| node.hashes_with_field_expiry(db)).sum();
     (pattern.persistent.types.keys()).all(|name| name == "hash")
-        && pattern.databases.iter().any(has_such)
+        && hashes >= pattern.no_ttl.div_ceil(2)
 }
 
 fn lost_their_ttl(pattern: &Pattern) -> bool {
@@ -140,6 +144,33 @@ mod tests {
                 "{template}"
             );
         }
+    }
+
+    #[test]
+    fn one_hash_with_expiring_fields_excuses_no_family() {
+        for (hashes, severity) in [(1, Error), (400, Warning)] {
+            let info = format!("db0:keys=501,expires=0,subexpiry={hashes}");
+            let case = Case::typed(keys("session:#", 500, None), "hash").on(&info);
+            assert_eq!(case.verdicts(RULE), [(severity, 500)]);
+        }
+    }
+
+    #[test]
+    fn keys_that_only_resemble_a_queue_library_are_reported() {
+        let anchors = ["cache:meta", "cache:events"].map(|name| (name.to_owned(), Some(HOUR_MS)));
+        for all in [
+            [keys("cache:#", 50, None), anchors.into()].concat(),
+            keys("forecast:horizon:#", 50, None),
+        ] {
+            assert_eq!(Case::of(all).verdicts(RULE), [(Error, 50)]);
+        }
+    }
+
+    #[test]
+    fn a_stream_for_each_tenant_is_a_queue() {
+        let mut maker = Maker::new(1);
+        let all = (0..20).map(|_| (format!("stream:{}", maker.word()), None));
+        assert_eq!(Case::typed(all.collect(), "stream").verdicts(RULE), []);
     }
 
     #[test]

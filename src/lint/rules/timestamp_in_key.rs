@@ -133,6 +133,19 @@ mod tests {
 
     const RULE: &str = "timestamp-in-key";
 
+    #[test]
+    fn records_that_their_time_identifies_are_no_copies() {
+        let written = |name: &str| {
+            let key =
+                |n: u64| (format!("{name}:7:{}", NOW_MS as u64 - n * 997), Some(600_000 - n * 997));
+            Case::of((0..100).map(key).collect()).verdicts(RULE)
+        };
+        assert_eq!(written("cache:offers"), [(Error, 100)]);
+        for name in ["webhook:processed", "slack:thread", "upload"] {
+            assert_eq!(written(name), [], "{name}");
+        }
+    }
+
     /// 600 keys written over the last hour with a TTL of two, named from their number and time.
     fn written(name: impl Fn(i64, i64) -> String) -> Case {
         let key = |n: i64| {
