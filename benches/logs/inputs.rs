@@ -22,7 +22,8 @@ impl Inputs<'_> {
         let path = self.0.join(name);
         let mut out = BufWriter::new(File::create(&path)?);
         fill(&mut out)?;
-        out.flush()?;
+        // Or the kernel would write it out while a command is being timed.
+        out.into_inner()?.sync_all()?;
         Ok(path)
     }
 
