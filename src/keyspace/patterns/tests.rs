@@ -277,6 +277,7 @@ fn roles_come_from_libraries_and_words() {
         ("usage:7", Role::RateLimit),
         ("cache:features:7", Role::Cache),
         ("cache:leader_board:7", Role::Cache),
+        ("lock:board:7", Role::Lock),
         ("leave_balance:7", Role::Unknown),
         ("cache:country:flag:7", Role::Cache),
         ("page:7:likes", Role::Unknown),
