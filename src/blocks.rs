@@ -46,7 +46,7 @@ pub fn within(bytes: u8x16, range: &RangeInclusive<u8>) -> u8x16 {
     above_start.min(u8x16::splat(range.end() - range.start())).simd_eq(above_start)
 }
 
-/// On a sentence, a third of the work of `str::is_ascii`, which reads its end byte by byte.
+/// Less work on a sentence than `str::is_ascii`, which reads its end byte by byte.
 #[inline]
 pub fn is_ascii(text: &str) -> bool {
     bstr::ByteSlice::is_ascii(text.as_bytes())

@@ -105,9 +105,8 @@ impl ReadArgs {
 
     fn prices(&self, settings: &Settings) -> anyhow::Result<Prices> {
         let mut prices = Prices::default();
-        let set_file = settings.prices.file.as_ref().map(|file| settings.folder().join(file));
-        if let Some(file) = self.price_file.as_ref().or(set_file.as_ref()) {
-            prices.load(file)?;
+        if let Some(file) = self.price_file.clone().or(settings.price_file()) {
+            prices.load(&file)?;
         }
         let flagged = self.prices.iter().map(|(model, price)| (model, price));
         for (model, price) in settings.prices.models.iter().chain(flagged) {

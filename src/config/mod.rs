@@ -61,10 +61,13 @@ impl Settings {
         self.file.as_deref().and_then(Path::parent).unwrap_or(Path::new(""))
     }
 
+    pub fn price_file(&self) -> Option<PathBuf> {
+        self.prices.file.as_ref().map(|file| self.folder().join(file))
+    }
+
     /// `inputs`, with the settings file and the price file that it names.
     pub fn with_own_files(&self, inputs: &[PathBuf]) -> Vec<PathBuf> {
-        let prices = self.prices.file.as_ref().map(|file| self.folder().join(file));
-        inputs.iter().cloned().chain(self.file.clone()).chain(prices).collect()
+        inputs.iter().cloned().chain(self.file.clone()).chain(self.price_file()).collect()
     }
 
     /// Every text in the settings that names keys.

@@ -17,8 +17,6 @@ const SPAN_PART: f64 = 3.0;
 const FEWEST_TO_JUDGE: f64 = 30.0;
 /// A lower hit rate is not worth a cache.
 const LOWEST_HIT_RATE: f64 = 0.01;
-/// Answers are not shown to last while more repeats than this cannot be read.
-pub(super) const MOST_UNREADABLE: f64 = 0.05;
 /// Answers that change between nearly every pair leave the interval wide open, so an estimate this
 /// many times the budget counts by itself.
 const FAR_OVER_BUDGET: f64 = 5.0;
@@ -112,7 +110,7 @@ impl Grounds<'_> {
         if self.profile.reliable_invalidation {
             return None;
         }
-        let readable = self.freshness.filter(|it| it.change.unreadable <= MOST_UNREADABLE);
+        let readable = self.freshness.filter(|it| it.is_readable());
         let Some([low, high]) = readable.map(|freshness| freshness.interval(stale_rate)) else {
             return Some(Limit::Evidence);
         };

@@ -5,7 +5,6 @@ use std::ops::Range;
 use anyhow::ensure;
 use rayon::prelude::*;
 
-use super::choice::MOST_UNREADABLE;
 use super::figures::{Scale, Tally};
 use super::freshness::{Curve, Freshness, NoEvidence, Question};
 use super::policy::Tier;
@@ -124,7 +123,7 @@ impl Evidence {
     /// that the log leaves out.
     pub fn varies(&self) -> bool {
         match &self.freshness {
-            Ok(freshness) => freshness.change.unreadable > MOST_UNREADABLE,
+            Ok(freshness) => !freshness.is_readable(),
             Err(cause) => *cause == NoEvidence::TooNoisy,
         }
     }

@@ -153,6 +153,7 @@ impl<'a> Record<'a> {
 
 #[inline(always)]
 fn first_label<'a, const N: usize>(values: [&Value<'a>; N]) -> Option<&'a str> {
+    // Most are null, which is quicker to tell than blank.
     values.iter().find(|value| !value.is_null() && !value.is_blank())?.label()
 }
 

@@ -49,9 +49,13 @@ pub fn find(traffic: &Traffic, by_level: &[Clusters], answers: &Answers<'_>) -> 
     let trace = LazyCell::new(|| Trace::of_clusters(traffic, keying, &merged));
     suspects.retain(|(suspect, _, _)| {
         let others = all.iter().copied().filter(|buster| buster != suspect).collect();
-        let parted = traffic.clusters_without(others, keying);
-        rate(&best) - rate(&repetition(traffic, &parted)) >= SMALLEST_LOSS
-            && !decides_answers(traffic, answers, &trace, &parted)
+        let parted = if all.len() == 1 {
+            &by_level[level as usize]
+        } else {
+            &traffic.clusters_without(others, keying)
+        };
+        rate(&best) - rate(&repetition(traffic, parted)) >= SMALLEST_LOSS
+            && !decides_answers(traffic, answers, &trace, parted)
     });
     let best = if suspects.len() == all.len() {
         best

@@ -92,7 +92,7 @@ impl Task {
     }
 }
 
-/// `without_busters` is what a month would gain from removing the key busters.
+/// `without_busters` is what would be gained by removing the key busters.
 pub(super) fn of(weekly: &Weekly, without_busters: Option<Gain>) -> Vec<Action> {
     let alerts = weekly.trend.iter().flat_map(|trend| &trend.alerts);
     let mut risks: Vec<_> = alerts.copied().map(Task::Investigate).collect();

@@ -21,6 +21,8 @@ use pairs::Pairs;
 
 const FEWEST_PAIRS: usize = 20;
 const MOST_NOISE: f64 = 0.5;
+/// Answers are not shown to last while more repeats than this cannot be read.
+const MOST_UNREADABLE: f64 = 0.05;
 /// The mixture is fitted to the most asked questions, which get the hits.
 const QUESTIONS_FITTED: usize = 1_500;
 /// A fast question changes this many times as often as the median one.
@@ -129,6 +131,11 @@ impl Freshness {
             pace,
             change,
         })
+    }
+
+    /// Whether the changes of nearly all repeats can be seen.
+    pub fn is_readable(&self) -> bool {
+        self.change.unreadable <= MOST_UNREADABLE
     }
 
     /// The curve of the n-th most asked question, if its changes can be seen.

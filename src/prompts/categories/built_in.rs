@@ -30,6 +30,7 @@ impl BuiltIn {
         let spelled = |is_same: fn(&str, &str) -> bool| {
             Self::ALL.into_iter().find(|category| is_same(category.name(), name))
         };
+        // This runs for every request, and the exact spelling is the quicker to compare.
         spelled(str::eq).or_else(|| spelled(str::eq_ignore_ascii_case))
     }
 
